@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from watch import bonebook
 
 from helpers.locations import book_root
+from helpers.runner.building import available_cores
 from helpers.runner.chapters import in_contents
-from helpers.runner.execution import available_cores
 
 
 def cold(words):

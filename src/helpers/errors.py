@@ -12,6 +12,10 @@ class EstimationError(InputError):
     """The data cannot support this estimate: no events, separation, no convergence."""
 
 
+class TaskFailed(Exception):
+    """A chapter or the rendering stopped. The message says where and why."""
+
+
 def nearest(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the valid name closest to a wrong one."""
     names = list(valid)

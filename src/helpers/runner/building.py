@@ -1,22 +1,26 @@
 """The steps that `build`, `run` and `sweep` share: execute, render, publish."""
 
-import importlib.util
-import socket
+import os
 import tempfile
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from rich.console import Console
 
-from helpers.errors import InputError
+from helpers.errors import TaskFailed
 from helpers.locations import cache_root
-from helpers.runner import publishing, rendering
+from helpers.runner import child, cluster, publishing, rendering
 from helpers.runner.chapters import Run
-from helpers.runner.child import TaskFailed
-from helpers.runner.declarations import refuse_password
-from helpers.runner.execution import Outcome, available_cores, execute_all
+from helpers.runner.importing import quickly
+from helpers.runner.outcomes import Outcome
+
+
+def available_cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -29,20 +33,36 @@ class Job:
     jobs: int | None = None
     scheduler: str = ""
 
-
-def _check_scheduler(address: str) -> None:
-    refuse_password(address)
-    if not importlib.util.find_spec("distributed"):
-        raise InputError('--scheduler needs Dask: pip install ".[cluster]" in the checkout.')
-    try:
-        parts = urlsplit(address if "://" in address else f"tcp://{address}")
-        socket.create_connection((parts.hostname, parts.port or 8786), timeout=3).close()
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+    @property
+    def root(self) -> Path:
+        return self.runs[0].chapter.root
 
 
 def _failures(outcomes: list[Outcome]) -> str:
     return "\n\n".join(f"{o.run.name} stopped at {o.failure}" for o in outcomes if o.failure)
+
+
+def _execute(job: Job, meanwhile: Callable[[], object], console: Console) -> list[Outcome]:
+    """Execute what has changed. With a scheduler, the runs of a sweep go there whole."""
+    outcomes = {run.name: Outcome.of(run) for run in job.runs}
+    todo = [outcome for outcome in outcomes.values() if not outcome.is_current]
+    for outcome in outcomes.values():
+        if outcome not in todo:
+            console.print(f"unchanged  {outcome.run.name}")
+    if not todo:
+        done = []
+    elif job.scheduler and job.command == "sweep":
+        with console.status(f"{len(todo)} runs on the cluster"):
+            done = cluster.execute(todo, job.scheduler)
+    else:
+        chapters = dict.fromkeys(outcome.run.chapter for outcome in todo)
+        child.prepare(module for chapter in chapters for module in chapter.helpers)
+        with quickly():  # papermill loads here while the server loads the rest
+            from helpers.runner import execution
+        meanwhile()
+        jobs = min(job.jobs or available_cores(), available_cores())
+        done = execution.execute(todo, jobs, job.scheduler, console)
+    return list((outcomes | {outcome.run.name: outcome for outcome in done}).values())
 
 
 def carry_out(job: Job, front: Callable[[list[Outcome]], str | None], console: Console) -> None:
@@ -50,12 +70,13 @@ def carry_out(job: Job, front: Callable[[list[Outcome]], str | None], console: C
 
     A failure publishes nothing, except in a sweep, whose page reports it beside the other runs.
     """
-    root, site = job.runs[0].chapter.root, job.out / "html"
+    site, names = job.out / "html", ["html", *(run.name for run in job.runs)]
+    os.environ["BONEBOOK_ROOT"] = str(job.root)
     if job.scheduler:
-        _check_scheduler(job.scheduler)
-    with publishing.claimed(job.out, ["html", *(run.name for run in job.runs)], job.command):
-        jobs = min(job.jobs or available_cores(), available_cores())
-        outcomes = execute_all(job.runs, jobs, job.scheduler, console)
+        cluster.check_scheduler(job.scheduler)
+    with publishing.claimed(job.out, names, job.command), ExitStack() as stack:
+        typesetter = cache(lambda: stack.enter_context(rendering.typesetter(job.root)))
+        outcomes = _execute(job, typesetter, console)
         finished = [outcome for outcome in outcomes if not outcome.failure]
         if not finished or (_failures(outcomes) and job.command != "sweep"):
             raise TaskFailed(_failures(outcomes))
@@ -63,10 +84,11 @@ def carry_out(job: Job, front: Callable[[list[Outcome]], str | None], console: C
         page = front(outcomes)
         sources = {job.out / o.run.name: (o.folder, o.key) for o in finished}
         with tempfile.TemporaryDirectory(dir=cache_root(), prefix="render-") as stage:
-            key = rendering.site_key(root, finished, page)
+            key = rendering.site_key(job.root, finished, page)
             if not publishing.is_current(site, key):
                 with console.status("Rendering the pages"):
-                    sources[site] = rendering.render(root, finished, page, Path(stage)), key
+                    html = rendering.render(typesetter(), job.root, finished, page, Path(stage))
+                sources[site] = html, key
             changed = {to: s for to, s in sources.items() if not publishing.is_current(to, s[1])}
             publishing.publish(changed, job.command)
     console.print(str(site / "index.html"))

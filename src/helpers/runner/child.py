@@ -1,113 +1,159 @@
-"""Runs one task in a process of its own that cannot outlive the command.
+"""Runs a task in a process of its own that cannot outlive the command.
 
-The child reads its task from standard input and then waits on it. When the pipe closes, for
-Ctrl-C and for a kill alike, it ends its own descendants and itself.
+On Linux each is forked from one server that has imported the libraries, so they load only once.
+A child watches its parent. When that ends, for Ctrl-C and for a kill alike, it ends its own
+descendants and itself.
 """
 
 import contextlib
-import importlib
-import json
+import multiprocessing
 import os
-import subprocess
+import pkgutil
 import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn, Self
 
 import psutil
 
-from helpers.errors import InputError
+from helpers.errors import InputError, TaskFailed
+from helpers.runner.importing import quickly
 
-_running: set[subprocess.Popen[str]] = set()
+_FORKS = sys.platform == "linux"  # elsewhere, system libraries do not survive a fork
+_CONTEXT: Any = multiprocessing.get_context("forkserver" if _FORKS else "spawn")
+_SETTINGS = {
+    # One thread each: sums then come out the same however many cores there are.
+    **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")},
+    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "1",
+    # glibc would hand each freed array back to the system, and fault the next one in page by page.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+    "PYTHONSAFEPATH": "1",  # a file in the working folder is never taken for a library
+}
+
+_running: set["Child"] = set()
 _stopping = threading.Event()
 
 
-class TaskFailed(Exception):
-    """A chapter or the rendering stopped. The message says where and why."""
+def prepare(modules: Iterable[str] = ()) -> None:
+    """Start the server, unless it runs already. It imports `modules` while the caller goes on."""
+    os.environ.update(_SETTINGS, BONEBOOK_PRELOAD=" ".join(dict.fromkeys(modules)))
+    multiprocessing.current_process().daemon = False  # a Dask worker may not have children
+    if _FORKS:
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload(["helpers.runner.preload"])
+        forkserver.ensure_running()
 
 
-def call(
-    function: str,
-    arguments: dict[str, Any],
-    environment: dict[str, str],
-    on_progress: Callable[[float], None] = lambda share: None,
-) -> None:
-    """Call `module:function` in a child that starts in an empty folder."""
-    with tempfile.TemporaryDirectory() as empty, tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            cwd=empty,
-            env=os.environ | environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            text=True,
-            start_new_session=True,
-        )
-        assert process.stdin and process.stdout
-        _running.add(process)
-        failure = ""
-        with process:
-            if _stopping.is_set():
-                raise TaskFailed("stopped")
-            print(json.dumps([function, arguments]), file=process.stdin, flush=True)
-            for line in process.stdout:
-                kind, value = json.loads(line)
-                if kind == "progress":
-                    on_progress(value)
-                else:
-                    failure = value
-            process.wait()
-        _running.discard(process)
-        if process.returncode:
-            log.seek(0)
-            crash = f"the process ended with status {process.returncode}\n{log.read()[-2000:]}"
-            raise TaskFailed(failure or crash)
+class Child:
+    """A process in an empty folder that imports `module:function` at once, and calls it on `start`."""
+
+    def __init__(self, function: str, **environment: str) -> None:
+        prepare()
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        #: A folder for the task's own files, which only this user can read.
+        self.scratch = Path(self._scratch.name)
+        (self.scratch / "log").touch()
+        self._pipe, theirs = _CONTEXT.Pipe()
+        arguments = function, os.environ | environment, self.scratch, theirs
+        self._process = _CONTEXT.Process(target=_serve, args=arguments)
+        self._process.start()
+        theirs.close()
+        _running.add(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.kill()
+        self._process.join()
+        _running.discard(self)
+        self._pipe.close()
+        self._scratch.cleanup()
+
+    @property
+    def status(self) -> int | None:
+        """The exit status, or None while it runs."""
+        return self._process.exitcode
+
+    @property
+    def log(self) -> str:
+        """The end of what it has printed."""
+        return (self.scratch / "log").read_text(errors="replace")[-2000:]
+
+    def start(self, *arguments: Any) -> None:
+        if _stopping.is_set():
+            raise TaskFailed("stopped")
+        with contextlib.suppress(ConnectionError):  # `wait` says why it has ended
+            self._pipe.send(arguments)
+
+    def wait(self) -> None:
+        """Wait for the task to end, and raise `TaskFailed` if it did not end well."""
+        try:
+            failure = self._pipe.recv()
+        except (EOFError, ConnectionError):
+            self._process.join()
+            failure = f"the process ended with status {self.status}\n{self.log}"
+        if failure:
+            raise TaskFailed(failure)
+
+    def kill(self) -> None:
+        if self.status is None:
+            _kill_descendants(self._process.pid)
+            self._process.kill()
 
 
 def stop_all() -> None:
     """End every child, and start no more."""
     _stopping.set()
-    for process in list(_running):
-        with contextlib.suppress(OSError):
-            if process.stdin:
-                process.stdin.close()
+    for child in list(_running):
+        child.kill()
 
 
-def _end_tree(status: int) -> None:
-    for descendant in psutil.Process().children(recursive=True):
-        with contextlib.suppress(psutil.Error):
-            descendant.kill()
+def _kill_descendants(pid: int) -> None:
+    with contextlib.suppress(psutil.Error):
+        for descendant in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                descendant.kill()
+
+
+def _end(status: int) -> NoReturn:
+    _kill_descendants(os.getpid())
     os._exit(status)
 
 
-def _serve() -> None:
-    # Keep both pipes private, so that no library writes to one or holds the other open.
-    replies, orders = os.fdopen(os.dup(1), "w", buffering=1), os.fdopen(os.dup(0), "rb", 0)
-    os.dup2(2, 1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    function, arguments = json.loads(orders.readline())
+def _isolate(environment: dict[str, str], scratch: Path) -> None:
+    """Leave the terminal, the working folder and whatever state the fork has copied."""
+    if os.name == "posix":
+        os.setsid()
+    with (scratch / "log").open("w") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    (scratch / "empty").mkdir()
+    os.chdir(scratch / "empty")
+    os.environ.clear()
+    os.environ.update(environment)
+    multiprocessing.set_start_method(None, force=True)
+    if random := sys.modules.get("numpy.random"):
+        random.seed()  # else every chapter's unseeded draws would be the same
 
-    def watch() -> None:
-        orders.read()
-        _end_tree(1)
 
-    def reply(kind: str, value: object) -> None:
-        print(json.dumps([kind, value]), file=replies)
+def _serve(function: str, environment: dict[str, str], scratch: Path, pipe: Any) -> None:
+    def watch(parent: Any) -> None:
+        parent.join()
+        _end(1)
 
-    threading.Thread(target=watch, daemon=True).start()
-    module, name = function.split(":")
-    arguments = {k: Path(v) if k.endswith("_path") else v for k, v in arguments.items()}
+    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
+    _isolate(environment, scratch)
+    with quickly():
+        task = pkgutil.resolve_name(function)
     try:
-        task = getattr(importlib.import_module(module), name)
-        task(lambda share: reply("progress", share), **arguments)
+        task(*pipe.recv())
+        pipe.send("")
     except InputError as error:
-        reply("failure", str(error))
-        _end_tree(1)
-    _end_tree(0)
-
-
-if __name__ == "__main__":
-    _serve()
+        pipe.send(str(error))
+    _end(0)

@@ -8,7 +8,7 @@ import textwrap
 from pathlib import Path
 
 from helpers import __version__
-from helpers.errors import InputError, nearest
+from helpers.errors import InputError, TaskFailed, nearest
 from helpers.locations import book_root, cache_root, packaged_book
 
 COMMANDS = {
@@ -62,7 +62,7 @@ def _execute(options: argparse.Namespace) -> None:
 
     from helpers.runner.building import Job, carry_out
     from helpers.runner.chapters import in_contents, plan, select
-    from helpers.runner.execution import Outcome
+    from helpers.runner.outcomes import Outcome
     from helpers.runner.sweeping import plan_sweep, sweep_page
 
     root, command = book_root(), options.command
@@ -129,8 +129,6 @@ def _clean(options: argparse.Namespace) -> None:
 
 def main() -> int:
     """Exit 0 on success, 1 if a chapter failed, 2 on a refusal and 130 when interrupted."""
-    from helpers.runner.child import TaskFailed
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         if sys.argv[1:] and (word := sys.argv[1]) not in COMMANDS and not word.startswith("-"):

@@ -2,17 +2,15 @@
 
 import shutil
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from helpers import __version__
-from helpers.errors import InputError
 from helpers.fingerprint import checksum, digest, software
-from helpers.runner import child
-from helpers.runner.execution import Outcome
+from helpers.runner.child import Child
+from helpers.runner.outcomes import Outcome
 
 _PAGES = ("_config.yml", "_toc.yml", "book", "docs", "data")
 _BACK_MATTER = ("book/glossary", "book/bibliography")
@@ -52,7 +50,14 @@ def _narrow(stage: Path, pages: list[str], front: str) -> None:
     (stage / "_config.yml").write_text(yaml.safe_dump(config))
 
 
-def render(root: Path, outcomes: list[Outcome], front: str | None, stage: Path) -> Path:
+def typesetter(root: Path) -> Child:
+    """The process that `render` needs. Start it early, and it is ready by then."""
+    return Child("helpers.runner.typesetting:build", BONEBOOK_EDITION=edition(root))
+
+
+def render(
+    child: Child, root: Path, outcomes: list[Outcome], front: str | None, stage: Path
+) -> Path:
     """Render the whole book if `front` is None, else only these chapters. Returns the site."""
     for name in _PAGES:
         copy: Any = shutil.copytree if (root / name).is_dir() else shutil.copy
@@ -63,25 +68,6 @@ def render(root: Path, outcomes: list[Outcome], front: str | None, stage: Path) 
         shutil.copy(outcome.folder / "notebook.ipynb", stage / f"{page}.ipynb")
     if front is not None:
         _narrow(stage, pages, front)
-    environment = {"BONEBOOK_ROOT": str(root), "BONEBOOK_EDITION": edition(root)}
-    child.call(f"{__name__}:jupyter_book", {"stage_path": str(stage)}, environment)
+    child.start(stage)
+    child.wait()
     return stage / "_build" / "html"
-
-
-def jupyter_book(progress: Callable[[float], None], stage_path: Path) -> None:
-    """`jupyter-book build` with warnings as errors. This runs in a child process."""
-    import contextlib
-    import io
-    import re
-
-    from jupyter_book.cli.main import main
-
-    log = io.StringIO()
-    try:
-        with contextlib.redirect_stdout(log), contextlib.redirect_stderr(log):
-            main(["build", "-W", "--keep-going", "-q", str(stage_path)], standalone_mode=False)
-    except (Exception, SystemExit) as error:
-        text = re.sub(r"\x1b\[[\d;]*m", "", log.getvalue()).replace(f"{stage_path}/", "")
-        problems = [line for line in text.splitlines() if re.search("WARNING|ERROR", line)]
-        detail = "\n".join(problems) or f"{text[-2000:]}\n{error.__cause__ or error}"
-        raise InputError(f"Jupyter Book could not render the pages:\n{detail}") from None

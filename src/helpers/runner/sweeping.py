@@ -9,7 +9,7 @@ from pathlib import Path
 from helpers.errors import InputError
 from helpers.runner.chapters import Chapter, Run, plan
 from helpers.runner.declarations import read_yaml, refuse_password
-from helpers.runner.execution import Outcome
+from helpers.runner.outcomes import Outcome
 
 MOST_RUNS = 1000
 
