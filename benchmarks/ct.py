@@ -60,7 +60,7 @@ def elimination() -> None:
     # scikit-learn drops a fixed number a step. This one gives it as many steps as ours takes.
     steps = np.ceil(np.log(20 / 642) / np.log(1 - DROPPED))
     peer = RFE(LogisticRegression(), n_features_to_select=20, step=int(np.ceil(622 / steps)))
-    ours = timing.seconds(lambda: survivors(x, y, 20))
+    ours = timing.seconds(lambda: [survivors(sample, y, np.arange(28), 20) for sample in x])
     theirs = timing.seconds(lambda: [peer.fit(sample, y) for sample in x], 1)
     timing.compare("100 rounds of elimination, 642 features", ours, "scikit-learn RFE", theirs)
 

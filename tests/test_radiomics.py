@@ -178,22 +178,33 @@ def test_each_feature_gets_the_test_that_its_distribution_asks_for():
     np.testing.assert_allclose(tests.q, multipletests(tests.p, method="fdr_bh")[1])
 
 
-@settings(max_examples=20)
-@given(rows=st.integers(4, 60), features=st.integers(1, 200), seed=st.integers(0, 99))
-def test_the_batched_ridge_equals_scikit_learns(rows, features, seed):
+@settings(max_examples=30)
+@given(st.integers(4, 60), st.integers(1, 200), st.integers(0, 99), st.sampled_from([0, 1, 30]))
+def test_the_ridge_equals_scikit_learns_from_any_start(rows, features, seed, astray):
     rng, y = np.random.default_rng(seed), np.arange(rows) % 2.0
-    x = rng.normal(size=(rows, features)) + 2 * rng.normal(size=(rows, 1)) + y[:, None]
-    x[-1] = x[1]  # bootstrap samples repeat rows
-    theirs = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(x, y).coef_
-    np.testing.assert_allclose(elimination.ridge_logistic(x[None], y), theirs, atol=1e-5)
+    x = rng.standard_t(3, (rows, features)) + 2 * rng.normal(size=(rows, 1)) + y[:, None]
+    copies = rng.integers(1, 4, rows).astype(float)  # bootstrap samples repeat rows
+    theirs = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(x, y, copies).coef_[0]
+    dual = astray * rng.normal(size=rows + 1) / np.abs(x @ x.T).max()
+    elimination.ridge_logistic(x @ x.T, y, copies, dual)
+    np.testing.assert_allclose(dual[:-1] @ x, theirs, atol=1e-5)
 
 
-def test_elimination_keeps_what_scikit_learns_keeps():
-    """Below ten features both drop one at a time."""
-    x, y = np.random.default_rng(1).normal(size=(12, 30, 9)), np.arange(30) % 2.0
-    peer = RFE(LogisticRegression(tol=1e-10), n_features_to_select=3)
-    theirs = [peer.fit(sample, y).get_support(indices=True) for sample in x]
-    np.testing.assert_array_equal(np.sort(elimination.survivors(x, y, 3)), theirs)
+@pytest.mark.parametrize("features", [9, 60])
+def test_elimination_keeps_what_scikit_learns_keeps(features):
+    rng, y = np.random.default_rng(1), np.arange(40) % 2.0
+    for x in rng.normal(size=(8, 40, features)):
+        rows, left = rng.integers(40, size=30), np.arange(features)
+        while len(left) > 3:
+            staying = len(left) - max(1, len(left) // 5)
+            peer = RFE(LogisticRegression(tol=1e-10), n_features_to_select=staying, step=features)
+            left = left[peer.fit(x[rows][:, left], y[rows]).get_support()]
+        np.testing.assert_array_equal(elimination.survivors(x, y, rows, 3), left)
+
+
+def test_of_identical_features_the_first_survive():
+    x, y = np.tile(np.arange(10.0)[:, None], 12), 1.0 * (np.arange(10) > 4)
+    assert elimination.survivors(x, y, np.arange(10), 4).tolist() == [0, 1, 2, 3]
 
 
 def test_matching_prefers_a_true_signal_to_a_stronger_proxy_of_age():

@@ -1,20 +1,20 @@
-"""Recursive feature elimination in matched bootstrap samples, with all samples fitted at once."""
+"""Recursive feature elimination in matched bootstrap samples."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from helpers.cache import cached
 from helpers.errors import InputError
+from helpers.survival.follow_up import Floats, Integers
 
 #: The most matched pairs in one sample, so that the time does not grow with the cohort.
 MOST_PAIRS = 100
 #: The share of the remaining features that each step drops.
 DROPPED = 0.2
-_TOGETHER = 25
 
 
 def matched_samples(
@@ -30,36 +30,81 @@ def matched_samples(
     return np.array(samples)
 
 
-def ridge_logistic(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
-    """Coefficients of `LogisticRegression(C=1)` for a stack of samples (sample, row, feature).
+@njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
+def _solve(system: Floats) -> None:
+    """Gaussian elimination, in place, of a symmetric matrix's upper half and its right side.
 
-    With more features than rows, the fit depends on x only through xx', so Newton's method runs
-    on a square root of that small matrix. At the optimum the coefficients are x'(y - p).
+    For matrices this small, calling LAPACK takes longer than the arithmetic.
     """
-    samples, rows, features = x.shape
-    small = x if features <= rows else np.linalg.cholesky(x @ x.mT + 1e-8 * np.eye(rows))
-    design = np.concatenate([small, np.ones((samples, rows, 1))], axis=2)
-    penalty = np.append(np.ones(small.shape[2]), 1e-10)
-    beta, fitted = np.zeros((samples, len(penalty), 1)), np.full((samples, rows, 1), 0.5)
-    for _ in range(50):
-        gradient = design.mT @ (y[:, None] - fitted) - penalty[:, None] * beta
-        if np.abs(gradient).max() < 1e-7:
-            break
-        hessian = design.mT @ (design * (fitted * (1 - fitted))) + np.diag(penalty)
-        beta += np.linalg.solve(hessian, gradient)
-        fitted = special.expit(design @ beta)
-    return (x.mT @ (y[:, None] - fitted))[..., 0]
+    n = len(system)
+    for i in range(n):
+        for j in range(i + 1, n):
+            ratio = system[i, j] / system[i, i]
+            for k in range(np.uintp(j), np.uintp(n + 1)):
+                system[j, k] -= ratio * system[i, k]
+    for i in range(n - 1, -1, -1):
+        for j in range(i + 1, n):
+            system[i, n] -= system[i, j] * system[j, n]
+        system[i, n] /= system[i, i]
 
 
-def survivors(x: NDArray[Any], y: NDArray[Any], keep: int) -> NDArray[np.intp]:
-    """In each sample, the features left after repeatedly dropping those of least weight."""
-    left, by_feature = np.tile(np.arange(x.shape[2]), (len(x), 1)), np.ascontiguousarray(x.mT)
-    sample = np.arange(len(x))[:, None]
-    while (count := left.shape[1]) > keep:
-        weight = np.abs(ridge_logistic(by_feature[sample, left].mT, y))
+@njit(cache=True, fastmath={"contract", "reassoc"}, error_model="numpy")
+def ridge_logistic(gram: Floats, y: Floats, copies: Floats, dual: Floats) -> None:
+    """Move `dual` to the solution of `LogisticRegression(C=1)`, by Newton's method.
+
+    At the optimum the coefficients are x'a, where a = copies (y - p) sums to zero. So the fit
+    needs only `gram`, which is xx', however many features there are. `dual` is a, then the intercept.
+    """
+    n = len(y)
+    system, score = np.ones((n + 1, n + 2)), np.empty(n)
+    for _ in range(200):
+        np.dot(gram, dual[:n], score)
+        for i in range(n):
+            p = 1 / (1 + np.exp(-score[i] - dual[n]))
+            spread = copies[i] * max(p * (1 - p), 1e-12)
+            for j in range(i, n):
+                system[i, j] = gram[i, j]
+            system[i, i] += 1 / spread
+            system[i, n], system[i, n + 1] = 1, (copies[i] * (y[i] - p) - dual[i]) / spread
+        system[n, n], system[n, n + 1] = 0, -dual[:n].sum()
+        _solve(system)
+        step = system[:, n + 1].copy()
+        np.dot(gram, step[:n], score)
+        furthest = max(score.max() + step[n], -score.min() - step[n])
+        step *= np.log1p(furthest) / furthest if furthest > 1 else 1  # a full one could overshoot
+        dual += step
+        if furthest < 1e-4:  # the error that is left is about its square
+            return
+
+
+@njit(cache=True)
+def _survivors(x: Floats, y: Floats, copies: Floats, keep: int) -> Integers:
+    """The features left after repeatedly dropping those of least weight. Of equals, the first stay."""
+    left, count = np.arange(len(x)), len(x)
+    gram, dual = np.dot(x.T, x), np.zeros(len(y) + 1)
+    while count > keep:
+        ridge_logistic(gram, y, copies, dual)  # from the last step's solution, which is near
+        weight = np.abs(np.dot(x[:count], dual[:-1]))
         staying = max(keep, count - max(1, int(DROPPED * count)))
-        left = left[sample, np.argsort(-weight, axis=1, kind="stable")[:, :staying]]
-    return left
+        bar = np.partition(weight, count - staying)[count - staying]
+        ties, kept = staying - (weight > bar).sum(), 0
+        for j in range(count):  # those that stay move to the front
+            ties -= weight[j] == bar
+            if weight[j] > bar or (weight[j] == bar and ties >= 0):
+                left[kept] = left[j]
+                for i in range(len(y)):
+                    x[kept, i], x[j, i] = x[j, i], x[kept, i]
+                kept += 1
+        gram -= np.dot(x[staying:count].T, x[staying:count])
+        count = staying
+    return left[:count]
+
+
+def survivors(x: Floats, y: Floats, rows: Integers, keep: int) -> Integers:
+    """The `keep` features that recursive elimination leaves, in a sample of rows with repeats."""
+    copies = np.bincount(rows).astype(float)
+    distinct = np.flatnonzero(copies)
+    return _survivors(x[distinct].T.copy(), y[distinct], copies[distinct], keep)
 
 
 @cached
@@ -76,9 +121,9 @@ def bootstrap_elimination(
         raise InputError("Elimination needs cases and controls, and features without blanks.")
     x = ((features - features.mean()) / features.std(ddof=0).replace(0, 1)).to_numpy(float)
     rows = matched_samples(case, np.asarray(match_on, float), rounds, np.random.default_rng(seed))
-    y = case[rows[0]].astype(float)
-    kept = [survivors(x[rows[i : i + _TOGETHER]], y, keep) for i in range(0, rounds, _TOGETHER)]
-    share = np.bincount(np.concatenate(kept).ravel(), minlength=x.shape[1]) / rounds
+    x, y = np.ascontiguousarray(x), case.astype(float)
+    kept = np.concatenate([survivors(x, y, sample, keep) for sample in rows])
+    share = np.bincount(kept, minlength=x.shape[1]) / rounds
     return pd.Series(share, features.columns, name="kept").sort_values(
         ascending=False, kind="stable"
     )
