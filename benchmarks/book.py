@@ -4,6 +4,7 @@ Usage: python benchmarks/book.py [FOLDER to keep the books in]
 """
 
 import re
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -13,16 +14,17 @@ from watch import bonebook
 
 RATE = 5
 FITTING = "sklearn|imblearn|xgboost|lightgbm|catboost|keras|tensorflow|lifelines|statsmodels|optuna"
+LIBRARIES = "Libraries' fitting, prediction and feature extraction"
 #: The first pattern that a sampled stack matches gives its kind. Waiting is no CPU time.
-KINDS = {
-    None: r"filelock/_api\.py:\d+\)$|_retrieve \(",
-    "Imports": "_find_and_load",
-    "Drawing": "/matplotlib/|/seaborn/",
-    "Our own methods": r"helpers/learning/(tree_shap|imputation)",
-    "Libraries' fitting and feature extraction": rf"site-packages/({FITTING}|shap|radiomics)/",
-    "Our own methods ": "helpers/(learning|survival|evaluation|imaging|genetics)/",
-    "Generators and SQL": "helpers/studies/",
-}
+KINDS = (
+    (r"filelock/_api\.py:\d+\)$|_retrieve \(|connection\.py:\d+\)$|queues\.py:\d+\)$", None),
+    ("_find_and_load|numba/core/", "Imports"),
+    ("/matplotlib/|/seaborn/", "Drawing"),
+    (r"helpers/learning/(tree_shap|imputation|elimination)|/fine_gray\.py", "Our own fitting"),
+    (rf"site-packages/({FITTING}|shap|radiomics)/", LIBRARIES),
+    (r"/(phantom|generator|hospital|insurer|mimic|kfrs/cohort)\.py", "Generators and SQL"),
+    ("helpers/imaging/", "Naming, checking and measuring vertebrae"),
+)
 
 
 def report(command, cost):
@@ -31,38 +33,32 @@ def report(command, cost):
 
 
 def shares(stacks, cpu):
+    """Each process has one thread, so the time that a kernel's cells take is its CPU time."""
     seconds = Counter()
     for line in stacks.read_text().splitlines():
         stack, _, count = line.rpartition(" ")
         if re.search(r"run_cell|_process_worker", stack):  # a kernel or one of its workers
             frames = re.sub(r"process \d+:[^;]*;", "", stack)
-            kind = next(
-                (kind for kind, pattern in KINDS.items() if re.search(pattern, frames)), None
-            )
-            seconds[kind and kind.strip()] += int(count) / RATE
+            kind = next((kind for pattern, kind in KINDS if re.search(pattern, frames)), None)
+            seconds[kind] += int(count) / RATE
     del seconds[None]
-    seconds["Starting kernels, tables and rendering"] = max(0, cpu - seconds.total())
+    seconds["Start-up, tables, the cache and rendering"] = max(0, cpu - seconds.total())
     for kind, spent in seconds.most_common():
         print(f"| {kind} | {spent:.0f} s | {spent / seconds.total():.0%} |")
 
 
 with tempfile.TemporaryDirectory() as temporary:
     folder = Path(sys.argv[1] if sys.argv[1:] else temporary)
-    full, stacks = folder / "full", folder / "stacks"
+    full, stacks, spies = folder / "full", folder / "stacks", []
     full.mkdir(parents=True)
-    spy = [
-        "py-spy",
-        "record",
-        "-s",
-        "-i",
-        "-r",
-        RATE,
-        "-f",
-        "raw",
-        "--full-filenames",
-        "--nonblocking",
-    ]
-    cold = bonebook(full, "build", under=[*spy, "-o", stacks, "--"])
+    spy = f"py-spy record -s -i -r {RATE} -f raw --full-filenames --nonblocking".split()
+
+    def profile(pid):
+        spies.append(subprocess.Popen([*spy, "-o", stacks, "-p", str(pid)], stdout=sys.stderr))
+
+    bonebook(folder / "first", "build", "--quick")  # numba compiles once after an install
+    cold = bonebook(full, "build", beside=profile)
+    spies[0].wait()
     report("`build`, cold", cold)
     report("`build`, nothing changed", bonebook(full, "build"))
     for words in (

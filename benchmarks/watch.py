@@ -22,26 +22,34 @@ class Cost:
         return f"{self.seconds:.3g} s | {self.gigabytes:.2f} GB"
 
 
-def watch(*command: object, **environment: str) -> Cost:
+def watch(*command: object, beside=lambda pid: None, **environment: str) -> Cost:
+    """`beside` is called with the command's process number, such as to attach a profiler.
+
+    Pages that processes share count once. One that ends within a quarter of a second may be missed.
+    """
     start, peak, cpu = time.perf_counter(), 0, {}
     words = [str(word) for word in command]
     process = psutil.Popen(words, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
+    beside(process.pid)
+    ticks = 0
     while process.poll() is None:
-        memory = 0
+        memory, ticks = 0, ticks + 1
         with contextlib.suppress(psutil.Error):
-            for each in (process, *process.children(recursive=True)):
-                memory += each.memory_info().rss
+            if ticks % 5 == 1:  # the costlier questions are asked less often
+                family = [process, *process.children(recursive=True)]
+                memory = sum(each.memory_full_info().pss for each in family)
+        for each in family:
+            with contextlib.suppress(psutil.Error):
                 cpu[each.pid] = sum(each.cpu_times()[:2])
         peak = max(peak, memory)
-        with contextlib.suppress(psutil.TimeoutExpired):
-            process.wait(0.2)
+        time.sleep(0.05)
     if process.returncode:
         raise SystemExit(f"{' '.join(words)} failed")
     return Cost(time.perf_counter() - start, sum(cpu.values()), peak / 1e9, process.stdout.read())
 
 
-def bonebook(folder, command, *words, under=()):
+def bonebook(folder, command, *words, **options):
     """The cost of a command on a seed that no chapter uses, with its cache and output in `folder`."""
     program = Path(sys.executable).with_name("bonebook")
-    options = ["-p", "seed", "901", "--out", f"{folder}/{command}"]
-    return watch(*under, program, command, *words, *options, BONEBOOK_CACHE=str(folder))
+    ending = ["-p", "seed", "901", "--out", f"{folder}/{command}"]
+    return watch(program, command, *words, *ending, BONEBOOK_CACHE=str(folder), **options)

@@ -6,11 +6,12 @@ import pytest
 import SimpleITK as sitk
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from helpers import imaging
 from helpers.errors import InputError
-from helpers.imaging import naming, reading
+from helpers.imaging import filters, naming, reading
 from helpers.imaging.agreement import compare_levels
 from helpers.imaging.checks import check_scan
 from helpers.imaging.levels import NUMBERED
@@ -187,3 +188,21 @@ def test_enlarge_equals_a_transposed_convolution():
     ours = layer(x)
     kernel = layer.kernel.numpy().reshape(3, 2, 2, 2, 5).transpose(1, 2, 3, 4, 0)
     np.testing.assert_allclose(ours, ops.conv_transpose(x, kernel, 2), atol=1e-4)
+
+
+@given(st.integers(0, 999), st.tuples(*[st.integers(3, 12)] * 3), st.integers(0, 3))
+def test_the_fast_filters_equal_scipys(seed, shape, reach):
+    rng = np.random.default_rng(seed)
+    image, sigma = rng.random(shape, np.float32), rng.uniform(0.3, 2)
+    theirs = ndimage.gaussian_filter(image, sigma, radius=reach)
+    np.testing.assert_array_equal(filters.blur(image, sigma, reach), theirs)
+
+    sides = np.array([reach, 1, 2])
+    theirs = ndimage.minimum_filter(image > 0.03, 2 * sides + 1)
+    np.testing.assert_array_equal(filters.shrink(image > 0.03, sides), theirs)
+
+    volume, at = np.pad(image, 1), np.arange(-9, 9, 0.5)
+    centre, (down, across) = rng.uniform(0, shape), rng.normal(0, 0.5, (2, 3))
+    places = (centre + at[:, None, None] * down + at[:, None] * across).transpose(2, 0, 1)
+    theirs = ndimage.map_coordinates(volume, places, order=1)
+    np.testing.assert_allclose(filters.plane(volume, centre, down, across, at), theirs, atol=1e-6)

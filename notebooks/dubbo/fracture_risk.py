@@ -25,6 +25,7 @@ import pandas as pd
 from lifelines import CoxPHFitter
 
 from helpers import figures
+from helpers.cache import fit_once
 from helpers.evaluation import evaluate, reclassification
 from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed, TimeZero
 from helpers.report import Report
@@ -111,11 +112,11 @@ report.table("follow_up", fractures.counts(tables), "How follow-up ended")
 # %%
 filled = tables[first].fillna(tables[first].median())
 with converging(first.lower()):
-    cox = CoxPHFitter().fit(filled.assign(event=filled.event == 1), "time", "event")
+    cox = fit_once(CoxPHFitter(), filled.assign(event=filled.event == 1), "time", "event")
 report.table("cox", fractures.readable_ratios(cox.summary), f"{first}: hazard ratios")
 
 # %% [markdown]
-# `fit_hazards` takes those same steps for each site, and remembers the result for the next run.
+# `fit_hazards` takes those same steps for each site, and tests the assumption too.
 
 # %%
 fitter = CoxPHFitter()
@@ -296,7 +297,7 @@ report.table("solution_cut_points", pd.DataFrame(rows).T, "The NRI of the same t
 
 # %% tags=["solution"]
 table = fractures.survival_table(plain, "any", ["sex", "age", "score"])
-cox = CoxPHFitter().fit(table.assign(event=table.event == 1), "time", "event")
+cox = fit_once(CoxPHFitter(), table.assign(event=table.event == 1), "time", "event")
 low, high = np.exp(cox.confidence_intervals_.loc["score"])
 report.say(
     f"Expected {1.6**0.1:.2f}; found {cox.hazard_ratios_['score']:.2f} ({low:.2f} to {high:.2f})."

@@ -21,6 +21,7 @@ import pandas as pd
 from lifelines import CoxPHFitter, KaplanMeierFitter
 
 from helpers import figures
+from helpers.cache import fit_once
 from helpers.parameters import Between, Seed
 from helpers.report import Report
 from helpers.survival import FineGrayFitter, cumulative_incidence
@@ -138,9 +139,10 @@ report.result("kaplan_meier", kaplan_meier.iloc[-1])
 #
 # The {term}`hazard` is the rate of fracture among those still alive and unbroken. The
 # {term}`Cox model` estimates how a predictor multiplies it. A *hazard ratio* of 1 means no effect.
+# `fit_once(model, ...)` calls `model.fit(...)`, and remembers the result for the next run.
 
 # %%
-cox = CoxPHFitter().fit(people.assign(event=people.event == 1), "years", "event")
+cox = fit_once(CoxPHFitter(), people.assign(event=people.event == 1), "years", "event")
 
 # %% [markdown]
 # ## Fine-Gray: who ends up with a fracture?
@@ -149,7 +151,7 @@ cox = CoxPHFitter().fit(people.assign(event=people.event == 1), "years", "event"
 # fracture. Its ratio describes the cumulative incidence, and so the risk that a patient faces.
 
 # %%
-fine_gray = FineGrayFitter().fit(people, "years", "event")
+fine_gray = fit_once(FineGrayFitter(), people, "years", "event")
 
 # %% tags=["hide-input"]
 ends = {"exp(coef)": "estimate", "exp(coef) lower 95%": "low", "exp(coef) upper 95%": "high"}
@@ -184,8 +186,8 @@ report.finish()
 
 # %% tags=["solution"]
 immortal = people.assign(years=np.minimum(lost, fracture), event=1 * (fracture < lost))
-first = CoxPHFitter().fit(immortal, "years", "event").params_.smoker
-second = FineGrayFitter().fit(immortal, "years", "event").params_.smoker
+first = fit_once(CoxPHFitter(), immortal, "years", "event").params_.smoker
+second = fit_once(FineGrayFitter(), immortal, "years", "event").params_.smoker
 report.say(f"With no deaths, Cox gives {np.exp(first):.3f} and Fine-Gray {np.exp(second):.3f}.")
 
 # %% [markdown] tags=["solution"]

@@ -20,6 +20,7 @@ import pandas as pd
 from lifelines import CoxPHFitter
 
 from helpers.bone.kfrs import kfrs_model
+from helpers.cache import fit_once
 from helpers.evaluation import TimeToEvent
 from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed, TimeZero
 from helpers.report import Report
@@ -72,7 +73,8 @@ development = study.by_sex("development")
 plans = modelling.plans(study, horizon, report)
 designs = {sex: plan.design(development[sex]) for sex, plan in plans.items()}
 models = {
-    sex: FineGrayFitter().fit(design, "time_years", "event") for sex, design in designs.items()
+    sex: fit_once(FineGrayFitter(), design, "time_years", "event")
+    for sex, design in designs.items()
 }
 
 # %% [markdown]
@@ -236,7 +238,9 @@ report.table(
 
 # %% tags=["solution"]
 formula = "age + C(sex) * smoking"
-pooled = FineGrayFitter().fit(study.people.head(100_000), "time_years", "event", formula=formula)
+pooled = fit_once(
+    FineGrayFitter(), study.people.head(100_000), "time_years", "event", formula=formula
+)
 table = pooled.summary[["exp(coef)", "p"]].rename(columns={"exp(coef)": "hazard_ratio"})
 report.table("solution_formula", table, formula)
 

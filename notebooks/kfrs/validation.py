@@ -24,6 +24,7 @@ import pandas as pd
 
 from helpers import figures
 from helpers.bone.kfrs import kfrs_model, table_1_shares
+from helpers.cache import fit_once
 from helpers.evaluation import TimeToEvent, evaluate
 from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed, TimeZero
 from helpers.published import paper
@@ -68,7 +69,7 @@ kfrs.describe(study, report)
 development, validation = study.by_sex("development"), study.by_sex("validation")
 plans = modelling.plans(study, horizon, report)
 models = {
-    sex: FineGrayFitter().fit(plan.design(development[sex]), "time_years", "event")
+    sex: fit_once(FineGrayFitter(), plan.design(development[sex]), "time_years", "event")
     for sex, plan in plans.items()
 }
 scores = {"Fitted here": modelling.portable(study, plans, models, horizon)}

@@ -144,7 +144,10 @@ def unet():
 if data:
     report.say("Your own label maps are used, so no network is trained and none is judged.")
 else:
-    network = segmenting.trained(architecture(unet()), training_scans, training_steps, seed)
+    layers = architecture(unet())
+    network = segmenting.trained(layers, training_scans, training_steps, seed)
+    if layers != segmenting.standard_layers():
+        report.caution("You changed the layers. The next two chapters still use the book's own.")
     curve = showing.learning_curve(network.losses)
     report.figure("training", curve, "The loss during training.", "The loss against the step.")
 

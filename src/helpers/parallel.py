@@ -70,7 +70,7 @@ def starmap(function: Callable[..., R], tasks: Iterable[tuple[Any, ...]]) -> lis
     if not isinstance(function, cached):
         return on_cluster(function, tasks, address) if address else _on_cores(function, tasks)
 
-    entries = [function.entry(*task) for task in tasks]
+    entries = function.entries(tasks)
     for patience in (0, -1):
         todo = [(e, task) for e, task in zip(entries, tasks, strict=True) if not e.exists()]
         if address and todo:
@@ -78,7 +78,7 @@ def starmap(function: Callable[..., R], tasks: Iterable[tuple[Any, ...]]) -> lis
             for (entry, _), result in zip(todo, results, strict=True):
                 function.store(entry, result)
         else:
-            _on_cores(function.fill, [(entry, patience, task, {}) for entry, task in todo])
+            _on_cores(function.fill, [(entry, patience, task) for entry, task in todo])
     return [function.load(entry) for entry in entries]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
 
 from helpers.errors import InputError
+from helpers.imaging.filters import shrink
 from helpers.imaging.regions import Box, boxes, crop
 
 #: The median of a whole vertebra lies between these, from severe osteoporosis to dense bone.
@@ -53,8 +53,8 @@ def _intensities(image: sitk.Image, mask: sitk.Image, label: int, box: Box) -> l
     reach = np.ceil(3 / np.array(image.GetSpacing()[::-1])).astype(int)
     values, marks = (sitk.GetArrayFromImage(crop(x, box, int(reach.max()))) for x in (image, mask))
     inside = marks == label
-    around = ndimage.maximum_filter(inside, 2 * reach + 1) & ~inside
-    edge = inside & ~ndimage.minimum_filter(inside, 2 * reach + 1)
+    around = ~inside & ~shrink(~inside, reach)
+    edge = inside & ~shrink(inside, reach)
     contrast = values[edge].mean() - values[around].mean()
     return [np.median(values[inside]), contrast, values.min(), np.ptp(values.astype(float))]
 

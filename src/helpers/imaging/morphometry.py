@@ -9,6 +9,7 @@ import SimpleITK as sitk
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from helpers.imaging.filters import plane
 from helpers.imaging.regions import boxes, crop
 
 HEIGHTS = ["Ha", "Hm", "Hp"]
@@ -26,7 +27,7 @@ class _Vertebra:
     """One vertebra's mask, to be sampled in the patient's space: left, back and up, in mm."""
 
     def __init__(self, mask: sitk.Image) -> None:
-        self.inside = np.pad(sitk.GetArrayFromImage(mask).T, 1).astype(np.float32)
+        self.inside = np.pad(sitk.GetArrayFromImage(mask).T, 1).astype(np.float32, order="C")
         self.spacing = np.array(mask.GetSpacing())
         self.to_space = np.reshape(mask.GetDirection(), (3, 3)) * self.spacing
 
@@ -46,9 +47,8 @@ class _Vertebra:
         )
         to_index = np.linalg.inv(self.to_space)
         x, y, z = (to_index @ axis for axis in axes)
-        plane = y[:, None, None] * _OFFSETS[:, None] + z[:, None, None] * _OFFSETS
-        places = [plane + (to_index @ centre + side * x)[:, None, None] for side in sides]
-        slab = np.mean([ndimage.map_coordinates(self.inside, p, order=1) for p in places], axis=0)
+        middles = (to_index @ centre + side * x for side in sides)
+        slab = np.mean([plane(self.inside, middle, y, z, _OFFSETS) for middle in middles], axis=0)
         pieces, count = ndimage.label(slab > 0.5)
         if not count:
             return 0 * slab

@@ -26,5 +26,6 @@ def enclosing(parts: Iterable[Box]) -> Box:
 
 def crop(image: sitk.Image, box: Box, margin: int | Sequence[int] = 0) -> sitk.Image:
     """The part of an image in a box, with a margin in voxels, at its own place in space."""
-    sides = zip(box, np.broadcast_to(margin, 3).tolist(), strict=True)
-    return image[tuple(slice(max(0, s.start - m), s.stop + m) for s, m in sides)]
+    low = np.maximum(0, np.subtract([s.start for s in box], margin))
+    high = np.minimum(image.GetSize(), np.add([s.stop for s in box], margin))
+    return sitk.RegionOfInterest(image, (high - low).tolist(), low.tolist())

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
 from helpers import tables
+from helpers.cache import cached
 from helpers.errors import EstimationError, InputError
 from helpers.evaluation import Binary, Judgement, Outcome, Recalibration, TimeToEvent, evaluate
 from helpers.evaluation.sample_size import FEWEST_EVENTS
@@ -195,6 +196,7 @@ class Question:
         return f"{counted} The horizon is {self.horizon:g}, on the scale of the follow-up as it was read."
 
 
+@cached
 def cross_recalibrated(outcome: Outcome, risk: Floats, seed: int) -> Floats:
     """Each person's risk, recalibrated on the other four fifths, so that judging it is fair."""
     repaired = np.empty(len(risk))

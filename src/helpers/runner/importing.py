@@ -17,4 +17,5 @@ def quickly() -> Iterator[None]:
     finally:
         del sys.modules["rfc3987_syntax"]
         gc.freeze()
+        gc.set_threshold(50_000)  # the default of 700 suits programs with few objects
         gc.enable()

@@ -4,11 +4,15 @@ import re
 import unicodedata
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from dateutil import parser as dates
+from numpy.typing import NDArray
 
 BLANKS = {"", ".", "na", "n/a", "n.a.", "nan", "null", "#n/a", "#null!", "<na>", "missing"}
 #: These stand for a blank too, unless the user says that they are codes.
@@ -51,6 +55,29 @@ def each(column: pd.Series, convert: Callable[[Any], Any]) -> pd.Series:
     return pd.Series(converted[codes], column.index, name=column.name)
 
 
+def texts(cells: Any) -> pa.Array:
+    """Cells as text in Arrow, which can search and convert them without a loop in Python."""
+    values = np.asarray(cells, object)
+    if pd.api.types.infer_dtype(values) != "string":
+        values = np.where(pd.isna(values), values, np.array([*map(str, values)], object))
+    return pa.array(values, pa.large_string(), mask=pd.isna(values))
+
+
+def matching(written: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Which of the `texts` match a regular expression from end to end. A blank does not."""
+    found = pc.match_substring_regex(written, f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def tidied(column: pd.Series) -> pd.Series:
+    """`tidy` for each cell. ASCII with no space that ends in a digit is tidy already."""
+    codes, distinct = pd.factorize(column)
+    values = np.append(np.asarray(distinct, object), np.array([None]))
+    for place in np.flatnonzero(~matching(texts(values), "[!-~]*[0-9]")):
+        values[place] = tidy(values[place])
+    return pd.Series(values[codes], column.index, name=column.name)
+
+
 def tidy(cell: Any) -> Any:
     """A cell without its padding, or None if it stands for a blank."""
     if not isinstance(cell, str):
@@ -89,15 +116,18 @@ def numbers(column: pd.Series, elsewhere: str, stated: str = "") -> pd.Series:
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
     mark = stated or decimal_mark(column) or elsewhere
-    if mark in ("", "."):
-        try:
-            return column.astype(float)
-        except (TypeError, ValueError):
-            pass
+    written, point = texts(column), re.escape(mark or ".")
+    plain = matching(written, f"-?[0-9]+({point}[0-9]+)?([eE][+-]?[0-9]+)?") & (len(mark) < 2)
+    values = np.empty(len(column))
+    values[plain] = pc.replace_substring(written.filter(plain), ",", ".").cast(pa.float64())
 
     def convert(cell: Any) -> float:
         if not isinstance(cell, str):
-            return float(cell) if isinstance(cell, int | float | np.number) else np.nan
+            return (
+                float(cell)
+                if isinstance(cell, int | float | np.number | np.bool_ | Decimal)
+                else np.nan
+            )
         text = _bare(cell)
         if _EITHER.fullmatch(text) and len(mark) != 1 and ("," in text or mark):
             row = column.index[column == cell][0]
@@ -109,7 +139,8 @@ def numbers(column: pd.Series, elsewhere: str, stated: str = "") -> pd.Series:
         text = text.replace(",", ".")
         return float(text) if _NUMBER.fullmatch(text) and text.count(".") < 2 else np.nan
 
-    return each(column, convert).astype(float)
+    values[~plain] = each(column[~plain], convert).astype(float)
+    return pd.Series(values, column.index, name=column.name)
 
 
 def day_first(columns: list[pd.Series]) -> bool:

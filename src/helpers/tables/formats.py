@@ -65,12 +65,11 @@ def text_grid(path: Path, encoding: str) -> pd.DataFrame:
     if found is None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"{path.name} is not {tried} text. Name its encoding: -p encoding cp949")
-    text = io.StringIO(str(found).rstrip("\x1a\0"), newline=None)
-    delimiter, width = _delimiter("".join(text.readlines(2**17)))
+    text = str(found).rstrip("\x1a\0").replace("\r\n", "\n").replace("\r", "\n")
+    delimiter, width = _delimiter(text[: text.find("\n", 2**17) + 1 or None])
     check_size(path, columns=width)
-    text.seek(0)
     grid = pd.read_csv(
-        text,
+        io.BytesIO(text.encode()),
         sep=delimiter,
         names=range(width + 1),  # one spare, for a separator at the end of a line
         dtype=str,
@@ -79,7 +78,7 @@ def text_grid(path: Path, encoding: str) -> pd.DataFrame:
         skipinitialspace=True,
     )
     grid = grid.set_axis(grid.index + 1)
-    if width > 2 and len(grid) < text.getvalue().count("\n"):  # some cells span lines
+    if width > 2 and len(grid) < text.count("\n"):  # some cells span lines
         for _, column in grid.items():
             for row, cell in column[column.str.contains("\n", regex=False, na=False)].items():
                 if cell.count(delimiter) >= width - 1:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from helpers.cache import cached
 from helpers.errors import InputError, listing
 from helpers.tables.follow_up import first_event
 from helpers.tables.mapping import Mapper, entries, rows_phrase, shown
@@ -159,8 +160,13 @@ def validate(table: pd.DataFrame, schema: Schema, request: Request, name: str) -
     return Cohort(kept, schema, excluded, mapper.sources, [*below, *mapper.notes, *notes])
 
 
+@cached
+def _loaded(file: Path, request: Request, schema: Schema) -> Cohort:
+    table = read_table(file, encoding=request.encoding, sheet=request.sheet, as_found=True)
+    return validate(table, schema, request, file.name)
+
+
 def load(request: Request, schema: Schema) -> Cohort:
     """Read the user's table, map it to our names and units, and check it."""
     entries(request.columns, list(schema.by_name))
-    table = read_table(request.data, encoding=request.encoding, sheet=request.sheet, as_found=True)
-    return validate(table, schema, request, Path(request.data).name)
+    return _loaded(Path(request.data), request, schema)

@@ -236,7 +236,7 @@ class Mapper:
             unit = unit if own else unit or self.time_unit
             self.time_unit = unit if own else self.time_unit
         if raw.dtype == object:
-            signed = cells.each(raw, lambda cell: str(cell).endswith("%")).dropna()
+            signed = cells.matching(cells.texts(raw.dropna()), ".*%")
             if signed.any() and not signed.all():
                 raise cells.Ambiguous("only some values have a percent sign", "unit: percent")
             unit = "percent" if signed.any() else unit

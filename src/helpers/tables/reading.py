@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from helpers.errors import InputError, listing
@@ -92,7 +93,7 @@ def _table_in(grid: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def _tidied(frame: pd.DataFrame) -> pd.DataFrame:
     columns = [
-        column if column.dtype.kind in "fiubM" else cells.each(column, cells.tidy)
+        column if column.dtype.kind in "fiubM" else cells.tidied(column)
         for _, column in frame.items()
     ]
     return pd.concat(columns, axis=1) if columns else frame
@@ -109,22 +110,27 @@ def _typed(column: pd.Series, marks: str, name: str) -> pd.Series:
     """Numbers if every cell is one. Codes with leading zeros, and very long ones, stay text."""
     if column.dtype != object:
         return column
-    distinct = column.drop_duplicates()  # each value once, under its first row's number
+    codes, found = pd.factorize(column)
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    distinct = pd.Series(found, column.index[firsts], object)  # under its first row's number
     known = cells.without_dashes(distinct).dropna()
-    texts = [str(cell) for cell in known]
-    if any(re.fullmatch(r"0\d+|\d{16,}|.*[^\d%.]", text) for text in texts):
-        return column
-    try:
-        values = cells.numbers(known, marks)
-    except cells.Ambiguous as error:
-        raise InputError(f'{name}: in column "{column.name}", {error}.') from None
-    if values.isna().any():
-        return column
-    if any(text.endswith("%") for text in texts):
-        values = values / 100
-    elif len(known) == len(distinct) and (values % 1 == 0).all() and values.abs().max() < 2**53:
-        values = values.astype(int)
-    return column.map(values.set_axis(known))
+    for some in (known.head(2000), known):  # most columns of text show it early
+        texts = cells.texts(some)
+        if cells.matching(texts, r"0\p{Nd}+|\p{Nd}{16,}|.*[^\p{Nd}%.]").any():
+            return column
+        try:
+            values = cells.numbers(some, marks)
+        except cells.Ambiguous as error:
+            raise InputError(f'{name}: in column "{column.name}", {error}.') from None
+        if values.isna().any():
+            return column
+    percent = cells.matching(texts, ".*%").any()
+    values = values / 100 if percent else values
+    whole = not percent and (values % 1 == 0).all() and values.abs().max() < 2**53
+    if whole and len(known) == len(distinct) and codes.min() >= 0:
+        return pd.Series(values.to_numpy(int)[codes], column.index, name=column.name)
+    every = np.append(values.reindex(distinct.index), np.nan)
+    return pd.Series(every[codes], column.index, name=column.name)
 
 
 def read_table(

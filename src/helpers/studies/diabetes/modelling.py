@@ -1,7 +1,6 @@
 """The costly steps of the modelling chapters, each computed once."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from helpers.bone.saved_models import Equation, SavedModel, Term, inputs_of
-from helpers.cache import cached
+from helpers.cache import cached, fit_once
 from helpers.errors import EstimationError
 from helpers.evaluation import Binary, Judgement, evaluate
 from helpers.learning import resampling
@@ -32,6 +31,8 @@ from helpers.survival.follow_up import Floats
 MOST_KERNEL_ROWS = 10_000
 #: A model with no exact SHAP method is explained for these first rows only.
 MOST_PERMUTED_ROWS = 200
+#: The leakage chapter fits these two again, so the benchmark leaves their risks for it.
+REVISITED = ("ET_200", "LR_C1")
 
 
 def standard_splits(study: Study, seed: int, *, sound: bool, y: pd.Series | None = None) -> Splits:
@@ -67,21 +68,29 @@ def _fit(variant: Variant, x: pd.DataFrame, y: pd.Series, seed: int) -> Any:
         return variant.build(seed).fit(x, y)
 
 
+def _risks(model: Any, splits: Splits, name: str) -> Floats:
+    return model.predict_proba(splits.x[name])[:, 1].astype(float)
+
+
 @cached
 def _validation_risk(variant: Variant, splits: Splits, seed: int) -> Floats | None:
     try:
         model = _fit(variant, splits.x["training"], splits.y["training"], seed)
     except ConvergenceWarning:
         return None
-    return model.predict_proba(splits.x["validation"])[:, 1].astype(float)
+    risk = _risks(model, splits, "validation")
+    auc = evaluate(Binary(splits.y["validation"]), {"": risk}, measures=["auc"]).summary["estimate"]
+    contest = splits.y["validation"], splits.centre, seed
+    fitted.offer_if_best(model, variant, splits, seed, score=auc.iloc[0], contest=contest)
+    if variant.name in REVISITED:
+        both = {"validation": risk, "test": _risks(model, splits, "test")}
+        held_out_risks.offer(both, variant.build(seed), splits)
+    return risk
 
 
 def validation_risks(variants: list[Variant], splits: Splits, seed: int) -> dict[str, Floats]:
     """Each variant's risks for the validation set. One that does not converge is left out."""
-    unseen = replace(
-        splits, x=splits.x | {"test": pd.DataFrame()}, y=splits.y | {"test": pd.Series()}
-    )
-    risks = starmap(_validation_risk, [(variant, unseen, seed) for variant in variants])
+    risks = starmap(_validation_risk, [(variant, splits, seed) for variant in variants])
     found = {v.name: risk for v, risk in zip(variants, risks, strict=True) if risk is not None}
     if not found:
         raise EstimationError("None of the variants converged.")
@@ -111,7 +120,7 @@ def fitted(variant: Variant, splits: Splits, seed: int) -> Any:
 def held_out_risks(model: Any, splits: Splits) -> dict[str, Floats]:
     """Fit an estimator on the training set, and predict the other two."""
     model = clone(model).fit(splits.x["training"], splits.y["training"])
-    return {name: model.predict_proba(splits.x[name])[:, 1] for name in ("validation", "test")}
+    return {name: _risks(model, splits, name) for name in ("validation", "test")}
 
 
 @cached
@@ -134,7 +143,7 @@ def portable_model(study: Study, seed: int, synthetic: bool) -> tuple[SavedModel
     inputs = inputs_of(study.patients.loc[rows["training"]], SCHEMA, names)
     x = study.x.fillna({column: i.median for column, i in zip(study.x, inputs, strict=True)})
     pipeline = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-    scaler, regression = pipeline.fit(x.loc[rows["training"]], study.y[rows["training"]])
+    scaler, regression = fit_once(pipeline, x.loc[rows["training"]], study.y[rows["training"]])
     slopes = regression.coef_[0] / scaler.scale_
     terms = [Term(input=name, coefficient=slope) for name, slope in zip(names, slopes, strict=True)]
     equation = Equation(intercept=regression.intercept_[0] - slopes @ scaler.mean_, terms=terms)

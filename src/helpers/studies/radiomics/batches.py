@@ -12,11 +12,12 @@ from helpers.errors import InputError, listing
 from helpers.imaging import LEVELS, extract_features, label_scheme, measure_heights
 from helpers.imaging.checks import check_scan, whole_levels
 from helpers.imaging.levels import NUMBERED
+from helpers.imaging.morphometry import HEIGHTS, RATIOS
 from helpers.imaging.network import Network
 from helpers.imaging.reading import read_image, read_mask
 from helpers.parallel import starmap
 from helpers.studies.radiomics.phantom import Spine
-from helpers.studies.radiomics.segmenting import scan_and_mask
+from helpers.studies.radiomics.segmenting import examine, scan_and_mask
 
 NO_MASKS = (
     'The table needs the columns "scan" and "mask", with the paths of each patient\'s CT scan and '
@@ -116,13 +117,14 @@ def _measure(
     mask: sitk.Image,
     labels: dict[str, int],
     extraction: Extraction | None,
+    heights: pd.DataFrame | None = None,
 ) -> Reading:
     if image is None:
         whole, problems = whole_levels(mask, labels)
         labels = {level: labels[level] for level in whole}
     else:
         mask, labels, problems = check_scan(image, mask, labels)
-    table = measure_heights(mask, labels)
+    table = measure_heights(mask, labels) if heights is None else heights.loc[list(labels)]
     problems += [f"{level} has no body to measure" for level in table.index[table["Hm"].isna()]]
     table = table.dropna()
     if table.empty:
@@ -145,16 +147,23 @@ def _from_files(
 
 
 @cached
-def _from_generator(spine: Spine, network: Network | None, extraction: Extraction) -> Reading:
+def _from_generator(
+    spine: Spine, network: Network | None, extraction: Extraction, heights: pd.DataFrame | None
+) -> Reading:
     try:
-        return _measure(*scan_and_mask(spine, network), NUMBERED, extraction)
+        return _measure(*scan_and_mask(spine, network), NUMBERED, extraction, heights)
     except InputError as error:
         return Reading(None, [str(error)])
 
 
 def synthetic(spines: Sequence[Spine], network: Network | None, extraction: Extraction) -> Batch:
     """Heights and features from the network's masks or, without a network, from the true ones."""
-    readings = starmap(_from_generator, [(spine, network, extraction) for spine in spines])
+    known = examine(network, spines)[HEIGHTS + RATIOS] if network else None
+    tasks = [
+        (spine, network, extraction, None if known is None else known.loc[patient])
+        for patient, spine in enumerate(spines)
+    ]
+    readings = starmap(_from_generator, tasks)
     return Batch.of(readings, range(len(spines)), " Train the network for more steps.")
 
 

@@ -1,16 +1,17 @@
 """Draws a lumbar CT scan from simple solids. Lengths are in mm, along left, back and up."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
 from numpy.typing import NDArray
-from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from helpers import published
 from helpers.imaging import naming
+from helpers.imaging.filters import blur
 
 Array = NDArray[Any]
 #: The bones from the feet up, by their labels: the sacrum, L5 to L1, T12 and T11.
@@ -101,6 +102,7 @@ class _Canvas:
         self.add(box, (1 - radius) * float(half.min()), label, body=False)
 
 
+@lru_cache(maxsize=64)
 def _turn(axes: str, *degrees: float) -> Array:
     return Rotation.from_euler(axes, degrees, degrees=True).as_matrix().reshape(3, 3)
 
@@ -173,7 +175,8 @@ def _trabecular(shape: tuple[int, ...], quality: float, rng: np.random.Generator
     spongy = settings["trabecular_bone"]
     grain = spongy["grain_mm"] * np.exp(spongy["log_grain_per_sd_of_quality"] * quality)
     white = rng.random(shape, np.float32) - 0.5
-    texture = ndimage.gaussian_filter(white, grain / settings["grid"]["voxel_mm"], truncate=2.5)
+    sigma = grain / settings["grid"]["voxel_mm"]
+    texture = blur(white, sigma, min(int(2.5 * sigma + 0.5), *shape))
     mean = spongy["mean_hu"] + spongy["hu_per_sd_of_quality"] * quality
     return mean + spongy["texture_hu"] / texture.std() * texture
 
@@ -206,7 +209,7 @@ def draw(spine: Spine) -> Phantom:
     image[near] += filled * (_bone(canvas, spine, near, settings) - image[near])
 
     scanner = np.random.default_rng([spine.seed, 3, spine.visit])
-    image = ndimage.gaussian_filter(image, 0.5, radius=1)
+    image = blur(image, 0.5, radius=1)
     image += scanner.uniform(*settings["noise_hu"]) * scanner.standard_normal(
         canvas.shape, np.float32
     )

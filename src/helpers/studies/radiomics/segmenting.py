@@ -14,7 +14,7 @@ from helpers.imaging.levels import NUMBERED
 from helpers.imaging.network import Network, architecture, train
 from helpers.parallel import starmap
 from helpers.studies.radiomics.generator import training_spines
-from helpers.studies.radiomics.phantom import Array, Spine, as_image, draw
+from helpers.studies.radiomics.phantom import Spine, as_image, draw
 
 THRESHOLDS_HU = (50, 75, 100, 125, 150, 200, 250)
 
@@ -44,27 +44,12 @@ def trained(layers: str, scans: int, steps: int, seed: int) -> Network:
 
 
 @cached
-def _packed(network: Network, spine: Spine) -> bytes:
-    probabilities = network.probabilities(draw(spine).hounsfield)
-    return zlib.compress(naming.name_levels(probabilities).tobytes(), 1)
-
-
-def _labels(network: Network, spine: Spine, like: Array) -> Array:
-    return np.frombuffer(zlib.decompress(_packed(network, spine)), np.uint8).reshape(like.shape)
-
-
-def scan_and_mask(spine: Spine, network: Network | None = None) -> tuple[sitk.Image, sitk.Image]:
-    """A synthetic scan with the network's mask or, without a network, the true one."""
+def _segmented(network: Network, spine: Spine) -> tuple[bytes, pd.DataFrame]:
+    """The network's labels, compressed, and what `examine` says of them."""
     phantom = draw(spine)
-    labels = _labels(network, spine, phantom.labels) if network else phantom.labels
-    return as_image(phantom.hounsfield), as_image(labels)
-
-
-@cached
-def _examine(network: Network, spine: Spine) -> pd.DataFrame:
-    phantom = draw(spine)
-    labels, lumbar = _labels(network, spine, phantom.labels), phantom.labels > 0
+    labels = naming.name_levels(network.probabilities(phantom.hounsfield))
     # A threshold cannot name bones, so it is not blamed for the sacrum or the thoracic vertebrae.
+    lumbar = phantom.labels > 0
     judged = lumbar | (phantom.classes == naming.BACKGROUND)
     values, truth = phantom.hounsfield[judged], lumbar[judged]
     scores = {f"threshold_{hu}": dice(values >= hu, truth) for hu in THRESHOLDS_HU}
@@ -72,10 +57,21 @@ def _examine(network: Network, spine: Spine) -> pd.DataFrame:
     true_ratio = np.min([front / back, front / middle, middle / back], axis=0)
     table = compare_levels(labels, phantom.labels).join(measure_heights(as_image(labels), NUMBERED))
     broken = np.isin(list(NUMBERED.values()), [label for label, *_ in spine.fractures])
-    return table.assign(true_ratio=true_ratio, broken=broken, **scores)
+    table = table.assign(true_ratio=true_ratio, broken=broken, **scores)
+    return zlib.compress(labels.tobytes(), 1), table
+
+
+def scan_and_mask(spine: Spine, network: Network | None = None) -> tuple[sitk.Image, sitk.Image]:
+    """A synthetic scan with the network's mask or, without a network, the true one."""
+    phantom = draw(spine)
+    labels = phantom.labels
+    if network:
+        unpacked = zlib.decompress(_segmented(network, spine)[0])
+        labels = np.frombuffer(unpacked, np.uint8).reshape(labels.shape)
+    return as_image(phantom.hounsfield), as_image(labels)
 
 
 def examine(network: Network, spines: Sequence[Spine]) -> pd.DataFrame:
     """For each patient and level: the Dice, the heights from the network's mask, and the truth."""
-    tables = starmap(_examine, [(network, spine) for spine in spines])
-    return pd.concat(dict(enumerate(tables)), names=["patient"])
+    found = starmap(_segmented, [(network, spine) for spine in spines])
+    return pd.concat({i: table for i, (_, table) in enumerate(found)}, names=["patient"])

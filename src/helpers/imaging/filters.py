@@ -1,0 +1,77 @@
+"""Three of SciPy's image operations, with its results in a fraction of its time.
+
+SciPy's routines are general, and copy each line of an image before they work on it.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+Volume = NDArray[np.float32]
+
+
+@njit(cache=True)
+def _smooth_rows(image: Volume, weights: NDArray[np.float64]) -> Volume:
+    """Convolve along the middle axis, mirrored at its ends. `weights` start at the centre."""
+    slices, rows, columns = image.shape
+    out, line = np.empty_like(image), np.empty(columns)
+    for s in range(slices):
+        for i in range(rows):
+            for j in range(columns):
+                line[j] = image[s, i, j] * weights[0]
+            for k in range(len(weights) - 1, 0, -1):
+                low, high = max(i - k, k - i - 1), min(i + k, 2 * rows - i - k - 1)
+                for j in range(columns):
+                    line[j] += (np.float64(image[s, low, j]) + image[s, high, j]) * weights[k]
+            for j in range(columns):
+                out[s, i, j] = line[j]
+    return out
+
+
+def blur(image: Volume, sigma: float, radius: int) -> Volume:
+    """`ndimage.gaussian_filter`, for a radius no longer than the image's sides."""
+    weights = np.exp(-0.5 / sigma**2 * np.arange(-radius, radius + 1) ** 2)
+    weights = (weights / weights.sum())[radius:]
+    smooth = _smooth_rows(image.reshape(1, len(image), -1), weights).reshape(image.shape)
+    for _ in range(2):
+        smooth = _smooth_rows(smooth, weights).mT.copy()
+    return smooth
+
+
+def shrink(mask: NDArray[np.bool_], reach: ArrayLike) -> NDArray[np.bool_]:
+    """`ndimage.minimum_filter` of a mask, over a box that reaches this far along each axis."""
+    mask = mask.copy()
+    for axis, steps in enumerate(np.broadcast_to(reach, mask.ndim)):
+        along = np.moveaxis(mask, axis, 0)
+        for _ in range(steps):
+            before = along.copy(order="K")
+            along[1:] &= before[:-1]
+            along[:-1] &= before[1:]
+    return mask
+
+
+@njit(cache=True)
+def plane(
+    volume: Volume, centre: NDArray[Any], down: NDArray[Any], across: NDArray[Any], at: NDArray[Any]
+) -> Volume:
+    """`ndimage.map_coordinates(order=1)` at centre + at[i] down + at[j] across, and 0 outside.
+
+    The volume's faces must be 0 as well.
+    """
+    out = np.zeros((len(at), len(at)), np.float32)
+    for i in range(len(at)):
+        for j in range(len(at)):
+            x = down[0] * at[i] + across[0] * at[j] + centre[0]
+            y = down[1] * at[i] + across[1] * at[j] + centre[1]
+            z = down[2] * at[i] + across[2] * at[j] + centre[2]
+            a, b, c = volume.shape
+            if 0 <= x < a - 1 and 0 <= y < b - 1 and 0 <= z < c - 1:
+                a, b, c, total = int(x), int(y), int(z), 0.0
+                for p, share_p in ((a, a + 1 - x), (a + 1, x - a)):
+                    for q, share_q in ((b, b + 1 - y), (b + 1, y - b)):
+                        line = volume[p, q, c] * (c + 1 - z) + volume[p, q, c + 1] * (z - c)
+                        total += share_p * share_q * line
+                out[i, j] = total
+    return out
