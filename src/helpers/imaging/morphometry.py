@@ -54,7 +54,9 @@ class _Vertebra:
             return 0 * slab
         near = pieces[_MIDDLE - 20 : _MIDDLE + 21].ravel()
         body = pieces == 1 + np.argmax(np.bincount(near, minlength=2)[1:])
-        return np.where(ndimage.binary_dilation(body, iterations=4), slab, 0)
+        ends = (np.flatnonzero(body.any(axis))[[0, -1]] for axis in (1, 0))
+        around = tuple(slice(max(0, first - 4), last + 5) for first, last in ends)
+        return np.where(ndimage.binary_dilation(body[around], iterations=4), slab[around], 0)
 
 
 def _profile(section: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
@@ -69,7 +71,8 @@ def _profile(section: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray
         return np.empty(0), np.empty(0), np.empty(0)
     position = np.interp(np.arange(len(height)), within[[0, -1]], [-1, 1])
     kept = np.abs(position) <= _RIM[1]
-    return position[kept], height[kept], filled[kept] @ _OFFSETS * _STEP / height[kept].clip(1e-6)
+    upward = _STEP * np.arange(section.shape[1])
+    return position[kept], height[kept], filled[kept] @ upward * _STEP / height[kept].clip(1e-6)
 
 
 def _heights(mask: sitk.Image) -> NDArray[Any]:

@@ -33,7 +33,7 @@ def _grow(seeds: NDArray[np.uint8], bone: NDArray[Any]) -> NDArray[np.uint8]:
     graph = sparse.csr_array((cost[start] + cost[end], (start, end)), shape=(len(places),) * 2)
     if marks.any():
         *_, nearest = csgraph.dijkstra(
-            graph, True, np.flatnonzero(marks), return_predecessors=True, min_only=True
+            graph, False, np.flatnonzero(marks), return_predecessors=True, min_only=True
         )
         labels[searched] = np.where(nearest >= 0, marks[nearest.clip(0)], 0)
     return labels

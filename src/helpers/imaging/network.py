@@ -27,8 +27,9 @@ class Network:
         model, forward = _compiled(self.architecture)
         model.set_weights(self.weights)
         scores = np.moveaxis(forward(_scaled(hounsfield)[None]).numpy()[0], -1, 0).copy()
-        odds = np.exp(scores - scores.max(axis=0))
-        return odds / odds.sum(axis=0)
+        scores -= scores.max(axis=0)
+        odds = np.exp(scores, out=scores)
+        return np.divide(odds, odds.sum(axis=0), out=odds)
 
 
 def architecture(model: Any) -> str:

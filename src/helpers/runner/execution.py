@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,34 +18,34 @@ from helpers.runner.outcomes import Outcome
 
 
 class _Queue:
-    """Hands out runs with their share of the cores.
+    """Hands out runs with their share of the cores, the slowest parts first.
 
-    Chapters of one part wait for the same costly steps, so different parts go side by side.
+    A part's first chapter takes steps that its others would only wait for, so until that one is
+    done, other parts go beside it.
     """
 
     def __init__(self, todo: list[Outcome], cores: int) -> None:
         self.waiting, self.free, self.guard = list(todo), cores, threading.Lock()
-        self.running: list[str] = []
+        self.begun: Counter[str] = Counter()
+        self.opened: set[str] = set()
         hint = todo[0].run.chapter.root / "notebooks" / "slowest.yml"
         self.slowest = read_yaml(hint.read_text(), str(hint)) if hint.exists() else []
 
     def _turn(self, outcome: Outcome) -> tuple[int, int]:
         part = outcome.run.chapter.part
-        return self.running.count(part), [*self.slowest, part].index(part)
+        return 0 if part in self.opened else self.begun[part], [*self.slowest, part].index(part)
 
     @contextmanager
     def next(self) -> Iterator[tuple[Outcome, int]]:
         with self.guard:
-            outcome, cores = (
-                min(self.waiting, key=self._turn),
-                max(1, self.free // len(self.waiting)),
-            )
+            outcome = min(self.waiting, key=self._turn)
+            cores = max(1, self.free // len(self.waiting))
             self.waiting.remove(outcome)
-            self.running.append(outcome.run.chapter.part)
+            self.begun[outcome.run.chapter.part] += 1
             self.free -= cores
         yield outcome, cores
         with self.guard:
-            self.running.remove(outcome.run.chapter.part)
+            self.opened.add(outcome.run.chapter.part)
             self.free += cores
 
 

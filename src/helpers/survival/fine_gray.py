@@ -47,9 +47,17 @@ class FineGrayFitter:
     """
 
     def fit(
-        self, frame: pd.DataFrame, duration_col: str, event_col: str, formula: str | None = None
+        self,
+        frame: pd.DataFrame,
+        duration_col: str,
+        event_col: str,
+        formula: str | None = None,
+        initial_point: pd.Series | None = None,
     ) -> Self:
-        """Fit on the columns in `formula`, such as `"C(band) + smoking * sex"`, or on all others."""
+        """Fit on the columns in `formula`, such as `"C(band) + smoking * sex"`, or on all others.
+
+        The search starts from zero or, where it names them, from a similar model's `params_`.
+        """
         from helpers.survival.risk_sets import RiskSets
 
         vars(self).clear()  # a failed refit must not leave the earlier fit in place
@@ -65,7 +73,8 @@ class FineGrayFitter:
         check_identified(gram, sets.means, design.names)
         spread = np.sqrt(np.diag(gram))
 
-        point = sets.at(np.zeros(len(spread)))
+        start = pd.Series(initial_point, dtype=float).reindex(design.names, fill_value=0.0)
+        point = sets.at(start.to_numpy())
         for _ in range(MOST_STEPS):
             information = sets.information(point)
             scaled = information / np.outer(spread, spread) / sets.events.sum()

@@ -9,6 +9,7 @@ from scipy import optimize
 
 from helpers.bone.density import t_score
 from helpers.bone.garvan import garvan_risk
+from helpers.cache import cached
 from helpers.genetics import Genotypes
 from helpers.genetics.alignment import other_strand
 from helpers.published import paper, settings
@@ -169,6 +170,7 @@ def _scans(
     return pd.DataFrame({"id": people["id"].to_numpy()[person], **columns})
 
 
+@cached
 def generate(n: int, seed: int, **effects: float) -> Simulation:
     """`n` people, with women and men in the 2021 paper's proportions.
 

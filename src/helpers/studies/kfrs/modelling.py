@@ -9,7 +9,7 @@ import pandas as pd
 from helpers.bone import kfrs
 from helpers.bone.garvan import SEXES
 from helpers.bone.saved_models import Equation, SavedModel, Term, inputs_of, year_grid
-from helpers.cache import cached
+from helpers.cache import cached, fit_once
 from helpers.errors import EstimationError
 from helpers.evaluation import events_needed
 from helpers.parallel import starmap
@@ -21,7 +21,7 @@ from helpers.survival.follow_up import check_horizon
 
 #: A category with fewer fractures gets no coefficient of its own.
 FEWEST = 3
-FOLLOW_UP = ["time_years", "event"]
+FOLLOW_UP = ("time_years", "event")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Plan:
     def design(self, people: pd.DataFrame) -> pd.DataFrame:
         """One 0/1 column a category, then the time and the event."""
         columns = {label: term.values(people).astype(np.int8) for label, term in self.terms.items()}
-        return pd.DataFrame(columns, people.index).join(people[FOLLOW_UP])
+        return pd.DataFrame(columns, people.index).join(people[list(FOLLOW_UP)])
 
 
 def _banded(name: str, cases: pd.Series) -> Plan:
@@ -129,7 +129,9 @@ def portable(
 
 
 @cached
-def _interaction(design: pd.DataFrame, first: list[str], second: list[str]) -> pd.Series:
+def _interaction(
+    design: pd.DataFrame, main: pd.Series, first: list[str], second: list[str]
+) -> pd.Series:
     case = design["event"] == 1
     products = {}
     for a, b in product(first, second):
@@ -137,11 +139,8 @@ def _interaction(design: pd.DataFrame, first: list[str], second: list[str]) -> p
             products[f"{a} x {b}"] = design[a] * design[b]
     try:
         if products:
-            return (
-                FineGrayFitter()
-                .fit(design.assign(**products), *FOLLOW_UP)
-                .wald_test(list(products))
-            )
+            model = FineGrayFitter().fit(design.assign(**products), *FOLLOW_UP, initial_point=main)
+            return model.wald_test(list(products))
     except EstimationError:
         pass
     return pd.Series({"chi_squared": np.nan, "df": 0, "p": np.nan})
@@ -153,6 +152,7 @@ def interactions(people: pd.DataFrame, chosen: Plan) -> pd.DataFrame:
     for label, term in chosen.terms.items():
         columns.setdefault(SCHEMA.labels[term.input], []).append(label)
     pairs, design = list(combinations(columns, 2)), chosen.design(people)
-    tests = starmap(_interaction, [(design, columns[a], columns[b]) for a, b in pairs])
+    main = fit_once(FineGrayFitter(), design, *FOLLOW_UP).params_
+    tests = starmap(_interaction, [(design, main, columns[a], columns[b]) for a, b in pairs])
     index = pd.Index([f"{a} × {b}" for a, b in pairs], name="pair")
     return pd.DataFrame(tests, index, ["chi_squared", "df", "p"]).sort_values("p")
