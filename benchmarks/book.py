@@ -1,4 +1,4 @@
-"""Times cold builds and reruns of the whole book, and profiles the full one. Needs py-spy.
+"""Times cold builds and reruns of the whole book, and profiles another cold one. Needs py-spy.
 
 Usage: python benchmarks/book.py [FOLDER to keep the books in]
 """
@@ -7,17 +7,18 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from watch import bonebook
 
-RATE = 5
+RATE = 10
 FITTING = "sklearn|imblearn|xgboost|lightgbm|catboost|keras|tensorflow|lifelines|statsmodels|optuna"
 LIBRARIES = "Libraries' fitting, prediction and feature extraction"
+OTHER = "Tables, measures, the cache and starting kernels"
 #: The first pattern that a sampled stack matches gives its kind. Waiting is no CPU time.
 KINDS = (
-    (r"filelock/_api\.py:\d+\)$|_retrieve \(|connection\.py:\d+\)$|queues\.py:\d+\)$", None),
+    (r"(filelock/_api|selectors|connection|queues|threading)\.py:\d+\)$|_retrieve \(", None),
     ("_find_and_load|numba/core/", "Imports"),
     ("/matplotlib/|/seaborn/", "Drawing"),
     (r"helpers/learning/(tree_shap|imputation|elimination)|/fine_gray\.py", "Our own fitting"),
@@ -28,23 +29,26 @@ KINDS = (
 
 
 def report(command, cost):
-    print(f"| {command} | {cost} | {cost.cpu / cost.seconds:.2f} |", flush=True)
+    print(f"| {command} | {cost} | {sum(cost.cpu.values()) / cost.seconds:.2f} |", flush=True)
     print(cost.output, file=sys.stderr)
 
 
 def shares(stacks, cpu):
-    """Each process has one thread, so the time that a kernel's cells take is its CPU time."""
-    seconds = Counter()
+    """Each process's CPU time, divided up as the samples of its working thread are."""
+    samples = defaultdict(Counter)
     for line in stacks.read_text().splitlines():
         stack, _, count = line.rpartition(" ")
-        if re.search(r"run_cell|_process_worker", stack):  # a kernel or one of its workers
+        if re.search(r"child\.py:\d+\);[^;]*kernel\.py|_process_worker", stack):
+            pid = int(re.findall(r"process (\d+):", stack)[-1])
             frames = re.sub(r"process \d+:[^;]*;", "", stack)
-            kind = next((kind for pattern, kind in KINDS if re.search(pattern, frames)), None)
-            seconds[kind] += int(count) / RATE
-    del seconds[None]
-    seconds["Start-up, tables, the cache and rendering"] = max(0, cpu - seconds.total())
+            kind = next((kind for pattern, kind in KINDS if re.search(pattern, frames)), OTHER)
+            samples[pid][kind] += int(count) * bool(kind)
+    seconds = Counter()
+    for pid, spent in cpu.items():
+        kinds = +samples[pid] or Counter(["The command, the first imports and rendering"])
+        seconds.update({kind: spent * n / kinds.total() for kind, n in kinds.items()})
     for kind, spent in seconds.most_common():
-        print(f"| {kind} | {spent:.0f} s | {spent / seconds.total():.0%} |")
+        print(f"| {kind} | {spent:.0f} s | {spent / seconds.total():.1%} |")
 
 
 with tempfile.TemporaryDirectory() as temporary:
@@ -57,9 +61,7 @@ with tempfile.TemporaryDirectory() as temporary:
         spies.append(subprocess.Popen([*spy, "-o", stacks, "-p", str(pid)], stdout=sys.stderr))
 
     bonebook(folder / "first", "build", "--quick")  # numba compiles once after an install
-    cold = bonebook(full, "build", beside=profile)
-    spies[0].wait()
-    report("`build`, cold", cold)
+    report("`build`, cold", bonebook(full, "build"))
     report("`build`, nothing changed", bonebook(full, "build"))
     for words in (
         ["diabetes/benchmark", "-p", "threshold", "0.3"],
@@ -67,4 +69,6 @@ with tempfile.TemporaryDirectory() as temporary:
     ):
         report(f"`run {' '.join(words)}`, after the build", bonebook(full, "run", *words))
     report("`build --quick`, cold", bonebook(folder / "quick", "build", "--quick"))
-    shares(stacks, cold.cpu)
+    profiled = bonebook(folder / "profiled", "build", beside=profile)
+    spies[0].wait()
+    shares(stacks, profiled.cpu)

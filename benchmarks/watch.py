@@ -14,7 +14,8 @@ import psutil
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    cpu: float
+    #: CPU seconds, by process number.
+    cpu: dict[int, float]
     gigabytes: float
     output: str
 
@@ -25,7 +26,7 @@ class Cost:
 def watch(*command: object, beside=lambda pid: None, **environment: str) -> Cost:
     """`beside` is called with the command's process number, such as to attach a profiler.
 
-    Pages that processes share count once. One that ends within a quarter of a second may be missed.
+    Memory is read once a second, and pages that processes share count once.
     """
     start, peak, cpu = time.perf_counter(), 0, {}
     words = [str(word) for word in command]
@@ -35,17 +36,18 @@ def watch(*command: object, beside=lambda pid: None, **environment: str) -> Cost
     while process.poll() is None:
         memory, ticks = 0, ticks + 1
         with contextlib.suppress(psutil.Error):
-            if ticks % 5 == 1:  # the costlier questions are asked less often
-                family = [process, *process.children(recursive=True)]
+            family = [process, *process.children(recursive=True)]
+            if ticks % 10 == 1:  # this takes the kernel long enough to slow the command
                 memory = sum(each.memory_full_info().pss for each in family)
         for each in family:
             with contextlib.suppress(psutil.Error):
                 cpu[each.pid] = sum(each.cpu_times()[:2])
         peak = max(peak, memory)
-        time.sleep(0.05)
+        with contextlib.suppress(psutil.TimeoutExpired):
+            process.wait(0.1)
     if process.returncode:
         raise SystemExit(f"{' '.join(words)} failed")
-    return Cost(time.perf_counter() - start, sum(cpu.values()), peak / 1e9, process.stdout.read())
+    return Cost(time.perf_counter() - start, cpu, peak / 1e9, process.stdout.read())
 
 
 def bonebook(folder, command, *words, **options):

@@ -14,7 +14,7 @@ from helpers.errors import TaskFailed
 from helpers.locations import cache_root
 from helpers.runner import child, cluster, publishing, rendering
 from helpers.runner.chapters import Run
-from helpers.runner.importing import quickly
+from helpers.runner.importing import quickly, shared_by
 from helpers.runner.outcomes import Outcome
 
 
@@ -55,8 +55,7 @@ def _execute(job: Job, meanwhile: Callable[[], object], console: Console) -> lis
         with console.status(f"{len(todo)} runs on the cluster"):
             done = cluster.execute(todo, job.scheduler)
     else:
-        chapters = dict.fromkeys(outcome.run.chapter for outcome in todo)
-        child.prepare(module for chapter in chapters for module in chapter.helpers)
+        child.prepare(shared_by([outcome.run.chapter.script for outcome in todo]))
         with quickly():  # papermill loads here while the server loads the rest
             from helpers.runner import execution
         meanwhile()

@@ -37,14 +37,6 @@ class Chapter:
         heading = re.search(r"^# # (.+)", self.script.read_text(encoding="utf-8"), re.M)
         return heading[1] if heading else self.name
 
-    @property
-    def helpers(self) -> list[str]:
-        """The modules of `helpers` that the script may import as it starts."""
-        script = self.script.read_text(encoding="utf-8")
-        lines = re.findall(r"^from (helpers[\w.]*) import (\([^)]*|.*)", script, re.M)
-        within = [f"{top}.{name}" for top, names in lines for name in re.findall(r"\w+", names)]
-        return [top for top, _ in lines] + within
-
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         return declared_in(self.script)

@@ -40,7 +40,7 @@ _stopping = threading.Event()
 
 def prepare(modules: Iterable[str] = ()) -> None:
     """Start the server, unless it runs already. It imports `modules` while the caller goes on."""
-    os.environ.update(_SETTINGS, BONEBOOK_PRELOAD=" ".join(dict.fromkeys(modules)))
+    os.environ.update(_SETTINGS, BONEBOOK_PRELOAD=" ".join(modules))
     multiprocessing.current_process().daemon = False  # a Dask worker may not have children
     if _FORKS:
         from multiprocessing import forkserver
