@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from html.parser import HTMLParser
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import jupytext
@@ -84,6 +85,66 @@ def test_a_chapter_records_its_run_and_shows_nothing_raw(out, chapter):
     assert any(cell.get("outputs") for cell in tagged(cells, "solution"))
     page = (out / f"html/notebooks/{chapter.name}.html").read_text()
     assert "This is a quick run" in page and f"_sources/notebooks/{chapter.name}.ipynb" in page
+
+
+WATCH_FITS = """
+# %%
+import lifelines, sklearn.base, helpers.survival
+
+fitted = []
+def watch(owner, name):
+    method = getattr(owner, name)
+    setattr(owner, name, lambda model, *a, **k: (fitted.append(type(model).__name__), method(model, *a, **k))[1])
+
+watch(sklearn.base.BaseEstimator, "_validate_params")  # which every fit calls
+watch(lifelines.CoxPHFitter, "fit")
+watch(helpers.survival.FineGrayFitter, "fit")
+
+"""
+TELL = """
+# %%
+import json, sys
+heavy = {"tensorflow", "shap", "xgboost", "lightgbm", "catboost"} & set(sys.modules)
+report.path("watched.json").write_text(json.dumps([fitted, sorted(heavy)]));
+"""
+
+
+def test_late_parameters_refit_nothing_and_load_nothing_unused(out, tmp_path):
+    bonebook("new", book := tmp_path / "book")
+    for chapter in in_contents(book):
+        text, cell = chapter.script.read_text(), '# %% tags=["parameters"]'
+        chapter.script.write_text(text.replace(cell, WATCH_FITS + cell) + TELL)
+    steps = Path(os.environ["BONEBOOK_CACHE"], "bonebook-cache/steps")
+    before = set(steps.iterdir())
+    late = {"threshold": 0.3, "shown": 4, "features_shown": 5, "cutoff": 5}
+    done = subprocess.run(
+        [
+            BIN / "bonebook",
+            "build",
+            "--quick",
+            *(w for k, v in late.items() for w in ("-p", k, str(v))),
+        ],
+        cwd=book,
+        env=os.environ | {"PYTHONPATH": str(out.parents[1] / "site")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [path.name for path in set(steps.iterdir()) - before if not path.suffix] == []
+
+    boosting = {"xgboost", "lightgbm", "catboost"}  # one of these may be the winner
+    used = {
+        "diabetes/benchmark": boosting,
+        "diabetes/explanation": boosting | {"shap"},
+        "dubbo/hip_network": {"tensorflow"},
+        "radiomics/segmentation": {"tensorflow"},
+    }
+    for chapter in CHAPTERS:
+        fitted, heavy = json.loads((book / f"_build/book/{chapter.name}/watched.json").read_text())
+        toy = {"SMOTE", "NearestNeighbors"} if chapter.name == "diabetes/leakage" else set()
+        assert set(fitted) <= toy, chapter.name
+        assert set(heavy) <= used.get(chapter.name, set()), chapter.name
+        assert len(boosting & set(heavy)) <= 1
 
 
 def test_the_ledger_and_front_page_hold_every_study(out):

@@ -1,19 +1,19 @@
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
-from support import bonebook, results
-from toy import toy_book
+from support import ROOT
 
-from helpers.cache import cached
-from helpers.parallel import starmap
+from helpers.cache import cached, fit_once
 from helpers.studies import diabetes
 from helpers.studies.diabetes import modelling
-from helpers.studies.diabetes.variants import chosen
+from helpers.studies.diabetes.variants import VARIANTS, chosen
+from helpers.survival import FineGrayFitter
 from helpers.tables import Request
 
 calls = []
@@ -64,51 +64,36 @@ def test_a_notebooks_function_is_refused():
         step({"activation": layer})
 
 
-def test_cores_and_a_cluster_give_the_same_results(tmp_path, monkeypatch):
-    from distributed import LocalCluster
-
-    splits = modelling.standard_splits(diabetes.cohort(Request(), 1500, 3), 3, sound=True)
-
-    def risks(name, **environment):
-        for key, value in (environment | {"BONEBOOK_CACHE": str(tmp_path / name)}).items():
-            monkeypatch.setenv(key, value)
-        return pd.DataFrame(
-            modelling.validation_risks(chosen(["ET_50", "MLP_16", "HistGB_100"]), splits, 3)
-        )
-
-    alone = risks("alone", BONEBOOK_JOBS="1")
-    pd.testing.assert_frame_equal(risks("cores", BONEBOOK_JOBS="2"), alone, check_exact=True)
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        pd.testing.assert_frame_equal(
-            risks("dask", BONEBOOK_SCHEDULER=cluster.scheduler_address), alone, check_exact=True
-        )
-        assert starmap(pow, [(2, 3), (3, 2)]) == [8, 9]
-        before = cluster.scheduler.n_tasks
-        assert before >= 5
-        sweep = [
-            "sweep",
-            "part/first",
-            "--vary",
-            "n",
-            "4,13",
-            "--scheduler",
-            cluster.scheduler_address,
-        ]
-        assert "unlucky" in bonebook(
-            *sweep, "--out", tmp_path / "out", cwd=toy_book(tmp_path / "toy"), status=1
-        )
-        assert (
-            results(tmp_path / "out", "part/first-1")["n"] == 4
-            and cluster.scheduler.n_tasks > before
-        )
+def test_only_the_best_offer_of_a_contest_is_kept():
+    for name, score in [("good", 2), ("best", 3), ("poor", 1)]:
+        step.offer_if_best(f"offered {name}", name, score=score, contest="one")
+    step.offer_if_best("offered alone", "alone", score=0, contest="two")
+    assert [step(name) for name in ("best", "alone")] == ["offered best", "offered alone"]
+    assert all(isinstance(step(name), int) for name in ("good", "poor"))
 
 
-def test_an_unreachable_scheduler_is_refused():
-    with socket.socket() as ours:  # bound, so nobody else's, but not listening
-        ours.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
-        assert "No Dask scheduler answers" in bonebook(
-            "run", "kfrs", "--scheduler", address, status=2
-        )
+def test_fit_once_gives_a_fitted_copy_that_can_predict():
+    people, blank = pd.read_csv(ROOT / "data/synthetic/kfrs/sample.csv"), FineGrayFitter()
+    given, formula = (people, "time_years", "event"), "age + C(sex)"
+    plain = FineGrayFitter().fit(*given, formula=formula)
+    for _ in range(2):
+        risks = fit_once(blank, *given, formula=formula).predict_cumulative_incidence(people, 5)
+        pd.testing.assert_frame_equal(risks, plain.predict_cumulative_incidence(people, 5))
+    assert not hasattr(blank, "params_")
+    assert len(fit_once(blank, *given, formula="age").params_) == 1
+
+
+def test_no_diabetes_model_is_fitted_twice(monkeypatch):
+    monkeypatch.setenv("BONEBOOK_JOBS", "1")
+    splits = modelling.standard_splits(diabetes.cohort(Request(), 1500, 4), 4, sound=False)
+    variants = chosen(["LR_C1", "DT_depth3", "ET_200", "NB_gaussian"])
+    risks = modelling.validation_risks(variants, splits, 4)
+    winner = VARIANTS[modelling.league(variants, risks, splits.y["validation"]).index[0]]
+    trees = ExtraTreesClassifier(n_estimators=200, random_state=4)  # the leakage chapter's
+    expected = clone(trees).fit(splits.x["training"], splits.y["training"])
+    expected = expected.predict_proba(splits.x["test"])[:, 1]
+
+    monkeypatch.setattr(BaseEstimator, "_validate_params", lambda model: pytest.fail("a refit"))
+    model = modelling.fitted(winner, splits, 4)
+    assert (model.predict_proba(splits.x["validation"])[:, 1] == risks[winner.name]).all()
+    assert (modelling.held_out_risks(trees, splits)["test"] == expected).all()

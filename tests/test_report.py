@@ -78,3 +78,20 @@ def test_reversed_and_separating_columns_are_cautioned():
     )
     reverse, separates = intake.warning_signs(validate(wrong, kfrs.SCHEMA, Request(), ""))
     assert "Sex is the reverse" in reverse and "Current smoking alone separates" in separates
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.floats(allow_infinity=False), st.text(st.sampled_from('a ,"\né;')), st.booleans()
+        ),
+        max_size=6,
+    )
+)
+def test_a_saved_table_reads_back_whole(tmp_path_factory, rows):
+    frame = pd.DataFrame(rows, columns=["a,b", "text", "flag"]).astype({"a,b": float, "flag": bool})
+    frame["text"] = "x" + frame.text.astype(str)
+    frame["group"] = frame.text.astype("category")
+    frames.write_csv(frame, path := tmp_path_factory.mktemp("csv") / "t.csv")
+    found = pd.read_csv(path, float_precision="round_trip", dtype=frame.dtypes.to_dict())
+    pd.testing.assert_frame_equal(found, frame)

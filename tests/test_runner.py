@@ -55,6 +55,37 @@ def test_only_what_changed_runs_again(built, tmp_path):
         }
 
 
+def test_editing_prose_executes_only_that_chapter(tmp_path):
+    bonebook("build", cwd=toy_book(tmp_path))
+    script = tmp_path / "notebooks/part/second.py"
+    script.write_text(script.read_text().replace("# # Second", "# # Second thoughts"))
+    log = bonebook("build", cwd=tmp_path)
+    assert "unchanged  part/first" in log and "ran        part/second" in log
+    assert "thoughts" in (tmp_path / "_build/book/html/notebooks/part/second.html").read_text()
+
+
+def test_kernels_share_no_random_state_and_close_their_files(built, tmp_path):
+    bonebook("sweep", "part/first", "--vary", "n", "21,22,23", "--out", tmp_path, cwd=built)
+    assert len({float(path.read_text()) for path in tmp_path.glob("part/*/draw.txt")}) == 3
+
+
+def test_a_kernel_that_dies_is_reported(built):
+    log = bonebook("run", "part/first", "-p", "label", "die", cwd=built, status=1)
+    assert "under 'First'" in log and "kernel died" in log and "Traceback" not in log
+
+
+def test_a_system_that_cannot_fork_runs_the_same(built, tmp_path):
+    (script := tmp_path / "start.py").write_text(
+        "import multiprocessing, sys\n"
+        "from helpers.runner import child, cli\n"
+        "child._FORKS, child._CONTEXT = False, multiprocessing.get_context('spawn')\n"
+        "if __name__ == '__main__': sys.exit(cli.main())\n"
+    )
+    words = ["run", "part/first", "-p", "n", "77", "--out", tmp_path / "out"]
+    subprocess.run([BIN / "python", script, *words], cwd=built, check=True)
+    assert results(tmp_path / "out", "part/first")["n"] == 77
+
+
 def test_a_failure_names_its_place_and_keeps_the_last_book(built):
     before = snapshot(built / "_build/book")
     log = bonebook("build", "-p", "label", "fail", cwd=built, status=1)
@@ -87,7 +118,7 @@ def test_stopping_leaves_no_process_and_the_next_build_resumes(built, tmp_path, 
     while not flag.exists() and time.monotonic() < deadline:
         time.sleep(0.1)
     family = psutil.Process(process.pid).children(recursive=True)
-    assert len(family) >= 4  # the child, its kernel and two workers
+    assert len(family) >= 5  # the server, the renderer, a kernel and its two workers
     process.send_signal(stop)
     assert process.wait(30) != 0
     alive = psutil.wait_procs(family, timeout=5)[1]

@@ -317,3 +317,19 @@ def test_a_small_group_is_not_summarised():
 def test_a_first_row_of_paths_is_not_a_row_of_units(tmp_path):
     (tmp_path / "t.csv").write_text("id,scan,note\nA,dicom/001,(left)\nB,dicom/002,x\n")
     assert read_table(tmp_path / "t.csv").id.tolist() == ["A", "B"]
+
+
+@given(st.lists(st.floats(-1e15, 1e15), min_size=1, max_size=30), st.sampled_from(".,"))
+def test_numbers_keep_every_digit(tmp_path_factory, values, mark):
+    frame = pd.DataFrame({"x": [0.5, *values], "y": 1})
+    frame.to_csv(
+        path := tmp_path_factory.mktemp("csv") / "t.csv", sep=";", decimal=mark, index=False
+    )
+    assert read_table(path).x.tolist() == frame.x.tolist()
+
+
+def test_text_far_down_a_column_of_numbers_keeps_it_text(tmp_path):
+    codes, ages = [*map(str, range(1, 3000)), "007"], [*map(str, range(2999)), "old1"]
+    pd.DataFrame({"code": codes, "age": ages, "n": 1}).to_csv(tmp_path / "t.csv", index=False)
+    table = read_table(tmp_path / "t.csv")
+    assert (table.code.tolist(), table.age.tolist(), table.n.dtype) == (codes, ages, int)

@@ -24,11 +24,19 @@ data: Location = ""
 # %%
 import json, os, pathlib
 
+import numpy as np
+
+from helpers import evaluation
+
 if label == "fail" or n == 13:
     raise RuntimeError("unlucky")
+if label == "die":
+    os.kill(os.getpid(), 9)
 found = {"n": n, "label": label, "names": names, "here": os.listdir(), "text": data and open(data).read()}
 out = pathlib.Path(os.environ["BONEBOOK_OUT"])
-(out / "results.json").write_text(json.dumps(found));
+(out / "results.json").write_text(json.dumps(found))
+left_open = open(out / "draw.txt", "w")
+left_open.write(str(np.random.random()));
 """
 SECOND = """
 # %% tags=["parameters"]

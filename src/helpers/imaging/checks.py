@@ -7,7 +7,7 @@ import SimpleITK as sitk
 
 from helpers.errors import InputError
 from helpers.imaging.filters import shrink
-from helpers.imaging.regions import Box, boxes, crop
+from helpers.imaging.regions import Box, boxes, values_in
 
 #: The median of a whole vertebra lies between these, from severe osteoporosis to dense bone.
 BONE_HU = (-50, 900)
@@ -31,8 +31,8 @@ def whole_levels(mask: sitk.Image, labels: Mapping[str, int]) -> tuple[dict[str,
         if label not in found:
             problems.append(f"{level} is missing")
             continue
-        box, part = found[label], crop(mask, found[label])
-        voxels = np.count_nonzero(sitk.GetArrayViewFromImage(part) == label)
+        box = found[label]
+        voxels = np.count_nonzero(values_in(mask, box) == label)
         if any(s.start == 0 or s.stop == n for s, n in zip(box, mask.GetSize(), strict=True)):
             problems.append(f"{level} is cut off by the edge of the image")
         elif voxels * np.prod(mask.GetSpacing()) < LEAST_VOLUME_MM3:
@@ -51,7 +51,7 @@ def whole_levels(mask: sitk.Image, labels: Mapping[str, int]) -> tuple[dict[str,
 def _intensities(image: sitk.Image, mask: sitk.Image, label: int, box: Box) -> list[float]:
     """A vertebra's median, the contrast at its edge, and the lowest value and range nearby."""
     reach = np.ceil(3 / np.array(image.GetSpacing()[::-1])).astype(int)
-    values, marks = (sitk.GetArrayFromImage(crop(x, box, int(reach.max()))) for x in (image, mask))
+    values, marks = (values_in(x, box, int(reach.max())) for x in (image, mask))
     inside = marks == label
     around = ~inside & ~shrink(~inside, reach)
     edge = inside & ~shrink(inside, reach)

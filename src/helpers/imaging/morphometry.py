@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from helpers.imaging.filters import plane
-from helpers.imaging.regions import boxes, crop
+from helpers.imaging.regions import boxes, values_in
 
 HEIGHTS = ["Ha", "Hm", "Hp"]
 RATIOS = ["Ha/Hp", "Ha/Hm", "Hm/Hp"]
@@ -26,8 +26,8 @@ _MIDDLE = len(_OFFSETS) // 2
 class _Vertebra:
     """One vertebra's mask, to be sampled in the patient's space: left, back and up, in mm."""
 
-    def __init__(self, mask: sitk.Image) -> None:
-        self.inside = np.pad(sitk.GetArrayFromImage(mask).T, 1).astype(np.float32, order="C")
+    def __init__(self, inside: NDArray[np.bool_], mask: sitk.Image) -> None:
+        self.inside = np.pad(inside.T, 1).astype(np.float32, order="C")
         self.spacing = np.array(mask.GetSpacing())
         self.to_space = np.reshape(mask.GetDirection(), (3, 3)) * self.spacing
 
@@ -75,8 +75,7 @@ def _profile(section: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any], NDArray
     return position[kept], height[kept], filled[kept] @ upward * _STEP / height[kept].clip(1e-6)
 
 
-def _heights(mask: sitk.Image) -> NDArray[Any]:
-    vertebra = _Vertebra(mask)
+def _heights(vertebra: _Vertebra) -> NDArray[Any]:
     centre, tilt = vertebra.body_centre(), 0.0
     for sides in ([0.0], [0.0], [0.0], [-3.0, -1.5, 0.0, 1.5, 3.0]):
         position, height, midpoint = _profile(vertebra.section(centre, tilt, sides))
@@ -100,7 +99,9 @@ def measure_heights(mask: sitk.Image, labels: Mapping[str, int]) -> pd.DataFrame
     """
     found = boxes(mask, labels.values())
     rows = [
-        _heights(crop(mask, found[label]) == label) if label in found else np.full(3, np.nan)
+        _heights(_Vertebra(values_in(mask, found[label]) == label, mask))
+        if label in found
+        else np.full(3, np.nan)
         for label in labels.values()
     ]
     table = pd.DataFrame(rows, pd.Index(list(labels), name="level"), HEIGHTS, float)

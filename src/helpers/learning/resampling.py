@@ -71,6 +71,7 @@ def _prepared(
     return ready, pd.Series(scaler.mean_, x.columns), pd.Series(scaler.scale_, x.columns)
 
 
+@cached
 def balance_then_split(
     x: pd.DataFrame, y: pd.Series, prepare: Any, balance: Any, seed: int
 ) -> Splits:
@@ -87,6 +88,7 @@ def balance_then_split(
     )
 
 
+@cached
 def split_then_balance(
     x: pd.DataFrame, y: pd.Series, prepare: Any, balance: Any, seed: int
 ) -> Splits:

@@ -90,9 +90,10 @@ class _Canvas:
 
     def add(self, box: Any, depth: Array, label: int, *, body: bool) -> None:
         deeper = depth > self.depth[box]
-        self.depth[box][deeper] = depth[deeper]
-        self.owner[box][deeper] = label
-        self.in_body[box] |= body & (depth > 0)
+        np.copyto(self.depth[box], depth, where=deeper)
+        np.copyto(self.owner[box], label, where=deeper)
+        if body:
+            self.in_body[box] |= depth > 0
 
     def add_part(self, centre: Array, turn: Array, half: Array, label: int) -> None:
         box, local = self.around(centre, turn, half)
@@ -107,14 +108,20 @@ def _turn(axes: str, *degrees: float) -> Array:
     return Rotation.from_euler(axes, degrees, degrees=True).as_matrix().reshape(3, 3)
 
 
-def _body(local: list[Array], half: Array, wedge: float, cup: float) -> Array:
-    """Depth in a rounded cylinder with a waist, lower in front by `wedge` and midway by `cup`."""
+def _body(local: list[Array], half: Array, wedge: float, cup: float) -> tuple[Array, Array]:
+    """Depth in a rounded cylinder with a waist, lower in front by `wedge` and midway by `cup`.
+
+    Also the depth in a taller and level one, which the discs fill.
+    """
     (x, y, z), (wide, deep, tall) = local, half.tolist()
     radius = (np.abs(x / wide) ** 2.4 + np.abs(y / deep) ** 2.4) ** (1 / 2.4)
     dish = np.cos(np.pi / 2 * np.minimum(radius / 0.85, 1) ** 1.5) ** 2  # the rim stays level
-    top = tall * (1 - wedge * (1 - y / deep) / 2 - cup * dish)
-    wall = 1 - 0.08 * (1 - np.minimum((z / top) ** 2, 1))
-    return np.minimum((wall - radius) * deep, top - np.abs(z))
+
+    def depth(top: Array) -> Array:
+        wall = 1 - 0.08 * (1 - np.minimum((z / top) ** 2, 1))
+        return np.minimum((wall - radius) * deep, top - np.abs(z))
+
+    return depth(tall * (1 - wedge * (1 - y / deep) / 2 - cup * dish)), depth(1.5 * tall)
 
 
 def _muscles(canvas: _Canvas, centres: Array, rng: np.random.Generator) -> Array:
@@ -159,8 +166,9 @@ def _skeleton(canvas: _Canvas, spine: Spine) -> tuple[Array, Array]:
         if label <= 5:
             heights[label - 1] = 2 * tall[i] * np.array([1 - wedge, 1 - wedge / 2 - cup, 1])
         box, local = canvas.around(centre, turn, half * (1, 1, 1.6))
-        tissue[box][_body(local, half * (1, 1, 1.5), 0, 0) > 0] = _DISC
-        canvas.add(box, _body(local, half, wedge, cup), label, body=True)
+        in_bone, in_discs = _body(local, half, wedge, cup)
+        tissue[box][in_discs > 0] = _DISC
+        canvas.add(box, in_bone, label, body=True)
         for (x, y, z), lengths, angle in _WINGS if label == _SACRUM else _ARCH:
             shape = size * np.array(lengths) * rng.uniform(0.93, 1.07, 3)
             for side in (-1, 1) if x else (1,):

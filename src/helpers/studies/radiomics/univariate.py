@@ -11,13 +11,23 @@ FEWEST = 3
 COLUMNS = ["test", "with_fracture", "p"]
 
 
-def _test(cases: np.ndarray, others: np.ndarray) -> tuple[str, str, float]:
-    normal = all(np.ptp(x) > 0 and stats.shapiro(x).pvalue >= 0.05 for x in (cases, others))
-    if normal:
-        t, p = stats.ttest_ind(cases, others)
-        return "Student's t", "higher" if t > 0 else "lower", p
-    u, p = stats.mannwhitneyu(cases, others)
-    return "Mann-Whitney", "higher" if u > len(cases) * len(others) / 2 else "lower", p
+def _tests(cases: np.ndarray, others: np.ndarray) -> list[tuple[str, str, float]]:
+    """For each column, since SciPy tests many at once in little more time than one."""
+    normal = (np.ptp(cases, axis=0) > 0) & (np.ptp(others, axis=0) > 0)
+    for group in (cases, others):
+        normal[normal] = [stats.shapiro(x).pvalue >= 0.05 for x in group.T[normal]]
+    higher, p = np.empty(len(normal), bool), np.empty(len(normal))
+    if normal.any():
+        t, p[normal] = stats.ttest_ind(cases[:, normal], others[:, normal])
+        higher[normal] = t > 0
+    # In a small group, SciPy's test is exact unless any of the columns has a tie.
+    tied = (np.diff(np.sort(np.vstack([cases, others]), axis=0), axis=0) == 0).any(axis=0)
+    for some in (~normal & tied, ~normal & ~tied):
+        if some.any():
+            u, p[some] = stats.mannwhitneyu(cases[:, some], others[:, some])
+            higher[some] = u > len(cases) * len(others) / 2
+    names = np.where(normal, "Student's t", "Mann-Whitney").tolist()
+    return list(zip(names, np.where(higher, "higher", "lower").tolist(), p.tolist(), strict=True))
 
 
 @cached
@@ -27,13 +37,17 @@ def compare(features: pd.DataFrame, fracture: pd.Series) -> pd.DataFrame:
     `q` is p adjusted for the false discovery rate (Benjamini and Hochberg, 1995). A feature that
     is constant, or has under three values in a group, is left out.
     """
-    case, rows = fracture.loc[features.index].to_numpy() == 1, {}
-    for name, column in features.items():
-        values = column.to_numpy(float)
-        cases, others = (values[group & ~np.isnan(values)] for group in (case, ~case))
-        if min(len(cases), len(others)) >= FEWEST and np.nanmax(values) > np.nanmin(values):
-            rows[name] = _test(cases, others)
-    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="feature"), COLUMNS)
+    case = fracture.loc[features.index].to_numpy() == 1
+    rows: dict[str, tuple[str, str, float]] = {}
+    varied = features.loc[:, features.max() > features.min()].astype(float)
+    gaps = [column.tobytes() for column in varied.isna().to_numpy().T]
+    for _, alike in varied.T.groupby(pd.factorize(np.array(gaps, object))[0]):  # the same gaps
+        values = alike.to_numpy().T
+        cases, others = (values[group & ~np.isnan(values[:, 0])] for group in (case, ~case))
+        if min(len(cases), len(others)) >= FEWEST:
+            rows |= dict(zip(alike.index, _tests(cases, others), strict=True))
+    names = pd.Index([name for name in features if name in rows], name="feature")
+    table = pd.DataFrame([rows[name] for name in names], names, COLUMNS)
     table["q"] = stats.false_discovery_control(table["p"]) if rows else np.nan
     return table.sort_values("p", kind="stable")
 
