@@ -91,10 +91,10 @@ WATCH_FITS = """
 # %%
 import lifelines, sklearn.base, helpers.survival
 
-fitted = []
+refits = []
 def watch(owner, name):
     method = getattr(owner, name)
-    setattr(owner, name, lambda model, *a, **k: (fitted.append(type(model).__name__), method(model, *a, **k))[1])
+    setattr(owner, name, lambda model, *a, **k: (refits.append(type(model).__name__), method(model, *a, **k))[1])
 
 watch(sklearn.base.BaseEstimator, "_validate_params")  # which every fit calls
 watch(lifelines.CoxPHFitter, "fit")
@@ -105,7 +105,7 @@ TELL = """
 # %%
 import json, sys
 heavy = {"tensorflow", "shap", "xgboost", "lightgbm", "catboost"} & set(sys.modules)
-report.path("watched.json").write_text(json.dumps([fitted, sorted(heavy)]));
+report.path("watched.json").write_text(json.dumps([refits, sorted(heavy)]));
 """
 
 

@@ -1,5 +1,6 @@
 """One core, two cores and a Dask cluster of separate processes all give the same results."""
 
+import shutil
 import socket
 
 import pytest
@@ -28,6 +29,9 @@ def cluster(tmp_path_factory):
 def test_results_do_not_depend_on_where_they_are_computed(work, cluster, tmp_path, monkeypatch):
     def files(name, *options):
         monkeypatch.setenv("BONEBOOK_CACHE", str(tmp_path / name))
+        (steps := tmp_path / name / "bonebook-cache/steps").mkdir(parents=True)
+        for network in tmp_path.glob("alone/*/steps/trained-*"):  # the U-Net trains on one core
+            shutil.copy(network, steps)
         bonebook("run", *WORK[work], "--quick", *options, "--out", out := tmp_path / name / "out")
         tables = {path.name: path.read_text() for path in out.glob("*/*/tables/*")}
         return tables, results(out, WORK[work][0])["results"]

@@ -40,7 +40,7 @@ def _narrow(stage: Path, pages: list[str], front: str) -> None:
     # The runs of a sweep share one title, so the contents number them.
     titles = {page: {"title": f"Run {page.rpartition('-')[2]}"} for page in pages if front}
     chapters = [{"file": page, **titles.get(page, {})} for page in rest]
-    contents = {"format": "jb-book", "root": first, "chapters": chapters}
+    contents = {"format": "jb-book", "root": first, **({"chapters": chapters} if rest else {})}
     (stage / "_toc.yml").write_text(yaml.safe_dump(contents))
     config = yaml.safe_load((stage / "_config.yml").read_text(encoding="utf-8"))
     # A link to a page that is left out becomes plain text.
