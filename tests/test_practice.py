@@ -10,7 +10,8 @@ from helpers.bone.kfrs import kfrs_model
 from helpers.errors import InputError
 from helpers.evaluation import Binary, evaluate
 from helpers.practice import example, scoring
-from helpers.practice.validating import Question, subgroups
+from helpers.practice.question import Question
+from helpers.practice.validating import subgroups
 from helpers.report.intake import warning_signs
 from helpers.tables import Request
 

@@ -36,6 +36,7 @@ from helpers.published import paper
 from helpers.report import Report
 from helpers.studies import diabetes
 from helpers.studies.diabetes import modelling, plots
+from helpers.studies.diabetes.portable import portable_model
 from helpers.studies.diabetes.variants import VARIANTS, chosen
 from helpers.tables import compare_groups
 
@@ -233,7 +234,7 @@ if sound:
 
 # %%
 if sound:
-    portable, on_test["Plain logistic"] = modelling.portable_model(study, seed, report.synthetic)
+    portable, on_test["Plain logistic"] = portable_model(study, seed, report.synthetic)
     portable.save(report.path("models/logistic.json"))
 if sound and report.synthetic:
     on_test["True risk"] = study.patients.true_risk[splits.y["test"].index]

@@ -30,7 +30,7 @@ from helpers.parameters import KEEPS_VERDICTS, Between, BlankOutcome, Columns, L
 from helpers.published import paper
 from helpers.report import Report
 from helpers.studies import diabetes
-from helpers.studies.diabetes import modelling, plots
+from helpers.studies.diabetes import modelling, orders, plots
 from helpers.tables import Request
 
 # %% tags=["parameters"]
@@ -137,7 +137,7 @@ shuffled = pd.Series(np.random.default_rng(seed).permutation(study.y), study.y.i
 runs = {"True labels": both_orders(study, study.y), "Shuffled labels": both_orders(study, shuffled)}
 
 # %% tags=["hide-input"]
-aucs = pd.concat({labels: modelling.aucs(run) for labels, run in runs.items()}, names=["labels"])
+aucs = pd.concat({labels: orders.aucs(run) for labels, run in runs.items()}, names=["labels"])
 figure, axes = figures.canvas(2, height=2.8, sharex=True, sharey=True)
 for ax, labels in zip(axes, runs, strict=True):
     figures.forest(
@@ -154,7 +154,7 @@ for prefix, labels in {"auc": "True labels", "auc_noise": "Shuffled labels"}.ite
     report.result(f"{prefix}_split_first", trees.loc[labels, "Split first"])
 leaky, honest = trees.estimate["Shuffled labels"]
 report.say(f"On noise, ExtraTrees scores {leaky:.2f} balanced first, and {honest:.2f} split first.")
-report.claim("trees_win_on_noise", modelling.gain(runs["Shuffled labels"]["Balanced first"]))
+report.claim("trees_win_on_noise", orders.gain(runs["Shuffled labels"]["Balanced first"]))
 
 # %% [markdown]
 # ## Balancing also spoils the risks
@@ -180,7 +180,7 @@ figures.calibration(repaired, ax=left)
 figures.decision_curve(repaired, right)
 caption = "ExtraTrees in the sound order, on the test set, before and after recalibration."
 report.figure("recalibration", figure, caption, "A calibration plot and a decision curve.")
-report.say(modelling.mean_risks(repaired))
+report.say(orders.mean_risks(repaired))
 report.result("mean_risk_split_first", repaired.risks["As fitted"].mean())
 
 # %% [markdown]
@@ -198,13 +198,13 @@ if nhanes:
 # %% tags=["hide-input"]
 if nhanes:
     report.say(f"From {survey.source}: {len(survey.y):,} people, {survey.y.sum():,} of them cases.")
-    real_aucs = modelling.aucs(real)
+    real_aucs = orders.aucs(real)
     report.table("nhanes", real_aucs, "Test AUC on real people", across="model")
-    report.say(modelling.mean_risks(real_repaired))
+    report.say(orders.mean_risks(real_repaired))
 if nhanes and survey.source == "NHANES":
     report.claim("real_auc_published_order", real_aucs.loc["Balanced first", "ExtraTrees"])
     report.claim("real_auc_split_first", real_aucs.loc["Split first", "ExtraTrees"])
-    report.claim("real_trees_win", modelling.gain(real["Split first"]))
+    report.claim("real_trees_win", orders.gain(real["Split first"]))
     report.claim("real_calibrated", real_repaired.summary.loc["As fitted", "observed_expected"])
 if not nhanes:
     report.say(

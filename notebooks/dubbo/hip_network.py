@@ -34,7 +34,7 @@ from helpers.learning import networks, networks_search
 from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed, TimeZero
 from helpers.report import Report
 from helpers.studies import dubbo
-from helpers.studies.dubbo import fractures, hip, rivals, saving
+from helpers.studies.dubbo import fractures, hip, interactions, rivals, saving
 from helpers.survival.cox import fit_hazards
 
 # %% tags=["parameters"]
@@ -339,7 +339,7 @@ if study.simulation:
         for women in (len(train), many_women)
     }
     plan = {"years": horizon, "optimizer": optimizer, "epochs": epochs, "seed": seed}
-    experiment = rivals.interaction_study(
+    experiment = interactions.interaction_study(
         blueprints, logistic, sets[fullest], [0, 0.25, 0.5, 1], direct_effect=direct_effect, **plan
     )
 
@@ -347,7 +347,7 @@ if study.simulation:
 if study.simulation:
     report.figure(
         "interactions",
-        rivals.interaction_figure(experiment),
+        interactions.interaction_figure(experiment),
         "Above zero, a model beats logistic regression. Each point is one training run.",
         "Gain in AUC over logistic regression against the strength of interaction, by cohort size.",
     )

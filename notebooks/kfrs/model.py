@@ -25,7 +25,7 @@ from helpers.evaluation import TimeToEvent
 from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed, TimeZero
 from helpers.report import Report
 from helpers.studies import kfrs
-from helpers.studies.kfrs import descriptive, modelling, plots, profiles
+from helpers.studies.kfrs import descriptive, interactions, modelling, plots, profiles
 from helpers.survival import FineGrayFitter
 from helpers.survival.cox import fit_hazards
 
@@ -98,7 +98,7 @@ report.claim("table_3", profiles.ratios_recovered(models))
 # tests, about one in twenty falls below p = 0.05 by chance.
 
 # %%
-tests = {sex: modelling.interactions(development[sex], plan) for sex, plan in plans.items()}
+tests = {sex: interactions.pairwise_tests(development[sex], plan) for sex, plan in plans.items()}
 
 # %% tags=["hide-input"]
 for sex, table in tests.items():

@@ -32,6 +32,7 @@ from helpers import figures
 from helpers.evaluation import evaluate
 from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed, TimeZero
 from helpers.practice import example, validating
+from helpers.practice.question import Question
 from helpers.report import Report
 
 # %% tags=["parameters"]
@@ -83,9 +84,7 @@ report = Report("practice/validate_model", globals())
 # Everyone needs a value in every judged column, so that the models are compared on the same people.
 
 # %%
-asked = validating.Question(
-    risks, scores, outcome, time, event, horizon, death, by, case_control, prevalence
-)
+asked = Question(risks, scores, outcome, time, event, horizon, death, by, case_control, prevalence)
 if data:
     people = report.cohort(asked.read(report.request))
 else:

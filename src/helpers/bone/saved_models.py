@@ -7,15 +7,15 @@ holds no patient's values and no formula or code, so opening one runs nothing.
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 import pydantic
 from scipy import special
 
+from helpers.arrays import Floats
 from helpers.errors import InputError, listing
-from helpers.survival.follow_up import Floats
 from helpers.tables import Column, Schema
 
 MODEL_FORMAT = 1
@@ -96,6 +96,14 @@ class Equation(_Part):
     terms: list[Term]
     years: list[float] = []
     hazard: list[pydantic.NonNegativeFloat] = []
+
+    @classmethod
+    def of_logistic(cls, pipeline: Any, names: Iterable[str], shift: float = 0) -> Self:
+        """A fitted scaler and logistic regression, in the inputs' own units and with added log odds."""
+        scaler, logistic = pipeline[0], pipeline[-1]
+        slopes = logistic.coef_[0] / scaler.scale_
+        terms = [Term(input=name, coefficient=b) for name, b in zip(names, slopes, strict=True)]
+        return cls(intercept=logistic.intercept_[0] - slopes @ scaler.mean_ + shift, terms=terms)
 
     def linear_predictor(self, frame: pd.DataFrame) -> Floats:
         start = np.full(len(frame), self.intercept, float)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from helpers.arrays import Floats, Mask
 from helpers.evaluation.estimates import Estimate
-from helpers.evaluation.outcomes import Mask, Outcome
-from helpers.survival.follow_up import Floats
+from helpers.evaluation.outcomes import Outcome
 from helpers.survival.incidence import Z95
 
 

@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from helpers.arrays import Floats
 from helpers.errors import EstimationError
 from helpers.evaluation.estimates import COLUMNS, Estimate, wald
 from helpers.evaluation.outcomes import Binary, Outcome
 from helpers.evaluation.thresholds import share_interval
-from helpers.survival.follow_up import Floats
 from helpers.survival.incidence import Z95
 
 

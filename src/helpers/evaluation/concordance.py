@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
+from helpers.arrays import Floats, Integers
 from helpers.evaluation.discrimination import Ranking
 from helpers.evaluation.estimates import Estimate
 from helpers.evaluation.outcomes import TimeToEvent
-from helpers.survival.follow_up import Floats, Integers
 
 
 @njit(cache=True)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from helpers.arrays import Floats, Integers
 from helpers.evaluation.estimates import COLUMNS, Estimate, on_logit_scale
 from helpers.evaluation.outcomes import Binary, Outcome
-from helpers.survival.follow_up import Floats, Integers, from_the_end
+from helpers.survival.follow_up import from_the_end
 
 
 @dataclass(frozen=True)

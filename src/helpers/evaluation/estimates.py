@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from helpers.survival.follow_up import Floats
+from helpers.arrays import Floats
 from helpers.survival.incidence import Z95
 
 COLUMNS = ["estimate", "se", "low", "high"]

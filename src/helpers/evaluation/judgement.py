@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from helpers.arrays import Floats
 from helpers.errors import EstimationError, InputError, nearest
 from helpers.evaluation import benefit, calibration, discrimination, thresholds
 from helpers.evaluation.estimates import COLUMNS, Estimate
 from helpers.evaluation.outcomes import Outcome, TimeToEvent
 from helpers.evaluation.sample_size import EVENTS_TO_VALIDATE
-from helpers.survival.follow_up import Floats, as_floats, refuse
+from helpers.survival.follow_up import as_floats, refuse
 
 RANK_MEASURES = ("auc", "concordance", "average_precision")
 _CALIBRATION = {

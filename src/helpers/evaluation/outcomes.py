@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from helpers.arrays import Floats, Integers, Mask
 from helpers.errors import EstimationError, InputError
 from helpers.evaluation.estimates import Estimate
 from helpers.survival import follow_up
-from helpers.survival.follow_up import Floats, Integers, from_the_end
+from helpers.survival.follow_up import from_the_end
 from helpers.survival.incidence import aalen_johansen
-
-Mask = NDArray[np.bool_]
 
 
 class Outcome(ABC):

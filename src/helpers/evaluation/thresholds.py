@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from helpers.arrays import Mask
 from helpers.evaluation.discrimination import Ranking
 from helpers.evaluation.estimates import COLUMNS, Estimate
-from helpers.evaluation.outcomes import Mask, Outcome
+from helpers.evaluation.outcomes import Outcome
 from helpers.survival.follow_up import as_floats
 from helpers.survival.incidence import Z95
 

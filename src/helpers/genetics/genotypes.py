@@ -11,7 +11,7 @@ import pandas as pd
 from helpers.errors import InputError
 from helpers.genetics.weights import locus
 from helpers.tables import Column, Request, Schema, cells, read_table, validate
-from helpers.tables.mapping import rows_phrase
+from helpers.tables.quoting import rows_phrase
 from helpers.tables.reading import marks_in
 
 #: People times variants of the score.

@@ -7,7 +7,7 @@ import pandas as pd
 
 from helpers.errors import InputError
 from helpers.tables import Column, Request, Schema, load
-from helpers.tables.mapping import rows_phrase
+from helpers.tables.quoting import rows_phrase
 
 MOST_VARIANTS = 100_000
 BY_SEX = ["weight_female", "weight_male"]

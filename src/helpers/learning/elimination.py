@@ -7,9 +7,9 @@ import pandas as pd
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from helpers.arrays import Floats, Integers
 from helpers.cache import cached
 from helpers.errors import InputError
-from helpers.survival.follow_up import Floats, Integers
 
 #: The most matched pairs in one sample, so that the time does not grow with the cohort.
 MOST_PAIRS = 100

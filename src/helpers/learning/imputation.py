@@ -8,8 +8,8 @@ from numba import njit
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
+from helpers.arrays import Floats, Integers
 from helpers.errors import InputError
-from helpers.survival.follow_up import Floats, Integers
 
 MOST_DONORS = 50_000
 _ROWS, _DONORS = 128, 2048  # a block of distances that stays in the processor's cache

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
+from helpers.arrays import Floats
 from helpers.cache import cached
 from helpers.errors import EstimationError, InputError
 from helpers.parallel import starmap
-from helpers.survival.follow_up import Floats
 
 if TYPE_CHECKING:
     import keras

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import RepeatedStratifiedKFold
 
+from helpers.arrays import Floats, Integers
 from helpers.errors import EstimationError
 from helpers.evaluation import Outcome, evaluate
 from helpers.evaluation.calibration import brier
 from helpers.learning.networks import CHECKPOINTS, Config, Member, Network, train
-from helpers.survival.follow_up import Floats, Integers
 
 Key = TypeVar("Key", bound=Hashable)
 Splits = list[tuple[Integers, Integers]]

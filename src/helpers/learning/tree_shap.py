@@ -14,7 +14,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from helpers.survival.follow_up import Floats, Integers
+from helpers.arrays import Floats, Integers
 
 LANES = 128  # rows that move through the tree together
 

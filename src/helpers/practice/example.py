@@ -7,7 +7,7 @@ import pandas as pd
 
 from helpers.bone.kfrs import kfrs_model
 from helpers.errors import InputError
-from helpers.practice.validating import Question
+from helpers.practice.question import Question
 from helpers.studies.kfrs.generator import people
 
 RISKS = {"KFRS as printed": False, "KFRS centred": True}

@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedKFold
 
+from helpers.arrays import Floats
 from helpers.cache import cached
 from helpers.errors import EstimationError, listing
 from helpers.parallel import starmap
 from helpers.survival.design import check_identified
 from helpers.survival.fine_gray import FineGrayFitter
-from helpers.survival.follow_up import Floats, check_horizon
+from helpers.survival.follow_up import check_horizon
 
 _OUTCOME = ["time", "event"]
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from helpers.arrays import Floats
 from helpers.errors import EstimationError, InputError, listing
-from helpers.survival.follow_up import Floats, refuse
+from helpers.survival.follow_up import refuse
 
 
 def _check_columns(frame: pd.DataFrame, names: list[str]) -> None:

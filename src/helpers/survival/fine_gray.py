@@ -7,9 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from helpers.arrays import Floats
 from helpers.errors import EstimationError, InputError, listing
 from helpers.survival.design import Design, check_identified
-from helpers.survival.follow_up import Floats, check_horizon, checked
+from helpers.survival.follow_up import check_horizon, checked
 from helpers.survival.incidence import Z95
 
 MOST_STEPS = 40

@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from helpers.arrays import Floats, Integers
 from helpers.errors import EstimationError, InputError, listing
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:

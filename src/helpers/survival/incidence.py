@@ -5,8 +5,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from helpers.arrays import Floats
 from helpers.errors import EstimationError, InputError
-from helpers.survival.follow_up import Floats, check_horizon, checked, from_the_end
+from helpers.survival.follow_up import check_horizon, checked, from_the_end
 
 Z95 = float(special.ndtri(0.975))
 

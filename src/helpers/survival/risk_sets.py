@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from helpers.survival.follow_up import Floats, Integers, from_the_end
+from helpers.arrays import Floats, Integers
+from helpers.survival.follow_up import from_the_end
 
 BLOCK = 2048  # rows whose products stay in the processor's cache
 

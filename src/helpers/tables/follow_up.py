@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from helpers.tables.mapping import Entry, Mapper, rows_phrase
+from helpers.tables.entry import Entry
+from helpers.tables.mapping import Mapper
+from helpers.tables.quoting import rows_phrase
 from helpers.tables.schema import Column
 
 A_DAY = 1 / 365

@@ -8,8 +8,10 @@ import pandas as pd
 
 from helpers.cache import cached
 from helpers.errors import InputError, listing
+from helpers.tables.entry import entries
 from helpers.tables.follow_up import first_event
-from helpers.tables.mapping import Mapper, entries, rows_phrase, shown
+from helpers.tables.mapping import Mapper
+from helpers.tables.quoting import rows_phrase, shown
 from helpers.tables.reading import read_table
 from helpers.tables.schema import Schema
 

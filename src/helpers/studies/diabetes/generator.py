@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from helpers.arrays import Floats
 from helpers.published import paper, settings
 from helpers.studies.diabetes.schema import TESTS
-from helpers.survival.follow_up import Floats
 
 MINERALS = ["total_calcium", "magnesium", "phosphate"]
 

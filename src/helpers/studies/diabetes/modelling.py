@@ -10,22 +10,19 @@ from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from helpers.bone.saved_models import Equation, SavedModel, Term, inputs_of
-from helpers.cache import cached, fit_once
+from helpers.arrays import Floats
+from helpers.cache import cached
 from helpers.errors import EstimationError
-from helpers.evaluation import Binary, Judgement, evaluate
+from helpers.evaluation import Binary, evaluate
 from helpers.learning import resampling
 from helpers.learning.explaining import method_for, shap_values
 from helpers.learning.imputation import MOST_DONORS, NearestImputer
 from helpers.learning.resampling import Splits
 from helpers.parallel import starmap
 from helpers.studies.diabetes.cohort import Study
-from helpers.studies.diabetes.schema import SCHEMA
 from helpers.studies.diabetes.variants import Variant
-from helpers.survival.follow_up import Floats
 
 #: A kernel SVM's work grows with the square of its rows, so it trains on no more than these.
 MOST_KERNEL_ROWS = 10_000
@@ -131,50 +128,3 @@ def explained(variant: Variant, splits: Splits, seed: int) -> Any:
     explanation = shap_values(model, splits.x["test"].iloc[rows])
     explanation.data = splits.in_units("test").iloc[rows].to_numpy()
     return explanation
-
-
-def portable_model(study: Study, seed: int, synthetic: bool) -> tuple[SavedModel, pd.Series]:
-    """A logistic regression that can leave the building, and its risks for the test set.
-
-    It learns from the unbalanced training set, with medians in the gaps, so it needs no donors.
-    """
-    rows = resampling.three_way(study.y, seed)
-    names = ["sex" if name == "female" else name for name in study.x]
-    inputs = inputs_of(study.patients.loc[rows["training"]], SCHEMA, names)
-    x = study.x.fillna({column: i.median for column, i in zip(study.x, inputs, strict=True)})
-    pipeline = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-    scaler, regression = fit_once(pipeline, x.loc[rows["training"]], study.y[rows["training"]])
-    slopes = regression.coef_[0] / scaler.scale_
-    terms = [Term(input=name, coefficient=slope) for name, slope in zip(names, slopes, strict=True)]
-    equation = Equation(intercept=regression.intercept_[0] - slopes @ scaler.mean_, terms=terms)
-    model = SavedModel(
-        kind="logistic",
-        outcome="osteoporosis",
-        data="synthetic" if synthetic else "user",
-        inputs=inputs,
-        equations=[equation],
-    )
-    return model, model.risk(x.loc[rows["test"]].rename(columns={"female": "sex"}))
-
-
-def aucs(orders: dict[str, Judgement]) -> pd.DataFrame:
-    """Each model's AUC in each order."""
-    return pd.concat(
-        {label: j.summary.xs("auc", level="measure") for label, j in orders.items()},
-        names=["order"],
-    )
-
-
-def gain(judged: Judgement) -> pd.Series:
-    """The first model's AUC minus the second's, with its paired interval."""
-    reverse = evaluate(judged.outcome, dict(reversed(judged.risks.items())), measures=["auc"])
-    return reverse.contrasts.iloc[0]
-
-
-def mean_risks(judged: Judgement) -> str:
-    """A sentence that sets the mean risk before and after recalibration beside the truth."""
-    before, after = (risk.mean() for risk in judged.risks.values())
-    return (
-        f"Of the test set, {judged.outcome.case.mean():.1%} are cases. The mean predicted risk is "
-        f"{before:.1%} as fitted, and {after:.1%} after recalibration."
-    )

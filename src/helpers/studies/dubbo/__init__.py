@@ -2,7 +2,7 @@
 
 from helpers.genetics import genotypes, weights
 from helpers.studies.dubbo.generator import Simulation, generate, true_risk
-from helpers.studies.dubbo.intake import Study, open_scans, open_study, synthetic
+from helpers.studies.dubbo.intake import open_scans, open_study
 from helpers.studies.dubbo.sample import write_sample
 from helpers.studies.dubbo.schema import (
     COHORT,
@@ -14,6 +14,7 @@ from helpers.studies.dubbo.schema import (
     label,
     per_unit,
 )
+from helpers.studies.dubbo.study import Study, synthetic
 
 SCHEMAS = {
     "cohort": COHORT,

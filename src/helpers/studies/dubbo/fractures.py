@@ -9,8 +9,8 @@ import pandas as pd
 
 from helpers.errors import EstimationError, InputError, listing
 from helpers.evaluation import Judgement, TimeToEvent, evaluate, events_needed
-from helpers.studies.dubbo.intake import Study
 from helpers.studies.dubbo.schema import SITES, follow_up, label, per_unit
+from helpers.studies.dubbo.study import Study
 from helpers.survival import FineGrayFitter
 from helpers.survival.cox import hazard_ratios, held_out_risks
 

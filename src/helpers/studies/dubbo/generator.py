@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize
 
+from helpers.arrays import Floats
 from helpers.bone.density import t_score
 from helpers.bone.garvan import garvan_risk
 from helpers.cache import cached
@@ -14,7 +15,6 @@ from helpers.genetics import Genotypes
 from helpers.genetics.alignment import other_strand
 from helpers.published import paper, settings
 from helpers.studies.dubbo.schema import SITES, follow_up
-from helpers.survival.follow_up import Floats
 
 #: The years at which the hazards are matched to Garvan's risks.
 MATCHED_AT = 10

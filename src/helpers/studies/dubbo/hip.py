@@ -6,12 +6,12 @@ from dataclasses import replace
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
+from helpers.arrays import Integers
 from helpers.errors import InputError
 from helpers.evaluation import Binary, Outcome, TimeToEvent, events_needed
 from helpers.learning.networks_search import strata
-from helpers.studies.dubbo.intake import Study
 from helpers.studies.dubbo.schema import follow_up
-from helpers.survival.follow_up import Integers
+from helpers.studies.dubbo.study import Study
 
 OUTCOMES = [*follow_up("hip"), "hip_fracture"]
 MOST_SIZES = 12

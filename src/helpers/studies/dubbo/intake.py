@@ -1,68 +1,30 @@
 """Opens the cohort that a chapter's parameters name: the user's files, or the synthetic one."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from helpers import genetics
-from helpers.bone.density import t_score
-from helpers.bone.saved_models import as_number
 from helpers.bone.serial import since_first
 from helpers.cache import cached
 from helpers.errors import InputError, listing
 from helpers.published import paper, settings
-from helpers.studies.dubbo.generator import Simulation, generate
-from helpers.studies.dubbo.schema import COHORT, SCANS, SEXES, label
+from helpers.studies.dubbo.generator import generate
+from helpers.studies.dubbo.schema import COHORT, SCANS
 from helpers.studies.dubbo.scoring import per_sd, raw_score
+from helpers.studies.dubbo.study import Study, synthetic, with_derived
 from helpers.tables import Cohort, Column, Request, Schema, cells, load, read_table, validate
-from helpers.tables.mapping import entries
+from helpers.tables.entry import entries
 from helpers.tables.schema import VOCABULARY
 
 if TYPE_CHECKING:
     from helpers.report import Report
 
 _SOURCES = {"bmi": ["weight", "height"], "bmd_neck": ["t_score"], "t_score": ["bmd_neck"]}
-
-
-@dataclass(frozen=True)
-class Study:
-    """One row a person. With genotypes, `score` is in SD within each sex, and higher is worse."""
-
-    people: pd.DataFrame
-    schema: Schema
-    alignment: genetics.Alignment | None = None
-    simulation: Simulation | None = None
-
-    @property
-    def scored(self) -> bool:
-        return "score" in self.people
-
-    @property
-    def groups(self) -> pd.Series:
-        """Each person's group: Women or Men or, if sex was not recorded, Everyone."""
-        if "sex" not in self.people:
-            return pd.Series("Everyone", self.people.index, name="group")
-        return self.people["sex"].map(SEXES).rename("group")
-
-    def usable(self, names: Iterable[str]) -> list[str]:
-        """The predictors that the cohort has, and that vary. A T-score stands in for neck BMD."""
-        stand_in = {} if "bmd_neck" in self.people else {"bmd_neck": "t_score"}
-        wanted = dict.fromkeys(stand_in.get(name, name) for name in names)
-        return [n for n in wanted if n in self.people and self.people[n].nunique() > 1]
-
-    def left_out(self, names: Iterable[str]) -> str:
-        """A sentence on the predictors that are not usable, or nothing."""
-        absent = [label(name) for name in dict.fromkeys(names) if not self.usable([name])]
-        why = "Left out, because your data lack them or they do not vary"
-        return f"{why}: {listing(absent, 20)}. So is whatever needs them." if absent else ""
-
-    def numbers(self, names: Sequence[str]) -> pd.DataFrame:
-        """These columns as floats, with sex as 1 for female."""
-        return pd.DataFrame({n: as_number(self.people[n]) for n in names}, self.people.index)
 
 
 @contextlib.contextmanager
@@ -137,14 +99,6 @@ def _check(given: dict[str, Any], predictors: Sequence[str]) -> None:
         )
 
 
-def _derived(people: pd.DataFrame, reference: Any) -> pd.DataFrame:
-    if "bmi" not in people and {"weight", "height"} <= set(people):
-        people = people.assign(bmi=people["weight"] / (people["height"] / 100) ** 2)
-    if reference and "t_score" not in people and "bmd_neck" in people:
-        people = people.assign(t_score=t_score(people["bmd_neck"], reference))
-    return people
-
-
 def _published() -> dict[str, str]:
     design = paper("dubbo", "papers.decision_curve_2021")
     women = design["n"]["women"]
@@ -191,19 +145,12 @@ def open_study(
             [part for part in (cohort.excluded, unscored) if len(part)] or [unscored]
         )
         cohort = replace(cohort, frame=people.drop(unscored.index), excluded=excluded)
-    people = _derived(report.cohort(cohort, _published()), given.get("t_score_reference"))
+    people = with_derived(report.cohort(cohort, _published()), given.get("t_score_reference"))
     if "score" in people:
         people = people.assign(score=per_sd(people))
     study = Study(people, COHORT + cohort.schema, aligned)
     report.caution(study.left_out(name for name in predictors if name != "sex"))
     return study
-
-
-def synthetic(made: Simulation) -> Study:
-    """A simulation as a study, with its score computed from its genotypes like any other."""
-    aligned, people = genetics.align(made.genotypes, made.weights), _derived(made.people, None)
-    people = people.assign(score=raw_score(people, aligned, "bmd"))
-    return Study(people.assign(score=per_sd(people)), COHORT, aligned, made)
 
 
 def open_scans(report: "Report", predictors: Sequence[str]) -> tuple[Study, pd.DataFrame]:

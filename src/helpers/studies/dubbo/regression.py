@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from helpers.errors import EstimationError, listing
-from helpers.studies.dubbo.intake import Study
 from helpers.studies.dubbo.schema import COHORT, in_unit, label, per_unit
+from helpers.studies.dubbo.study import Study
 from helpers.survival.design import check_identified
 from helpers.tables import compare_groups
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from helpers.bone.saved_models import Equation, SavedModel, Term, inputs_of, year_grid
 from helpers.evaluation import Outcome, TimeToEvent
 from helpers.learning.networks import Network
-from helpers.studies.dubbo.intake import Study
 from helpers.studies.dubbo.schema import SEXES, SITES
+from helpers.studies.dubbo.study import Study
 from helpers.survival.cox import HazardModel
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
+from helpers.arrays import Floats, Integers
 from helpers.bone import kfrs
 from helpers.bone.garvan import SEXES
 from helpers.bone.saved_models import Equation
 from helpers.published import paper, settings
 from helpers.studies.kfrs.schema import SCHEMA, SITES
-from helpers.survival.follow_up import Floats, Integers
 
 YEAR = 365.25
 

@@ -10,7 +10,7 @@ from scipy import special
 from sklearn.base import clone
 from sklearn.model_selection import train_test_split
 
-from helpers.bone.saved_models import Equation, Input, SavedModel, Term
+from helpers.bone.saved_models import Equation, Input, SavedModel
 from helpers.cache import cached
 from helpers.errors import EstimationError
 from helpers.evaluation import Binary, evaluate, wilson
@@ -126,14 +126,11 @@ def saved(
     The weights made the outcome look as common as its absence. Adding the log odds of the true
     `prevalence` to the intercept undoes that.
     """
-    scaler, logistic = pipeline[0], pipeline[-1]
-    names, slopes = list(scaler.feature_names_in_), logistic.coef_[0] / scaler.scale_
-    intercept = logistic.intercept_[0] - slopes @ scaler.mean_ + special.logit(prevalence)
-    terms = [Term(input=name, coefficient=slope) for name, slope in zip(names, slopes, strict=True)]
+    names = list(pipeline.feature_names_in_)
     return SavedModel(
         kind="logistic",
         outcome="new vertebral fracture",
         data="synthetic" if synthetic else "user",
         inputs=[Input.of(Column(name, "number", name), training[name]) for name in names],
-        equations=[Equation(intercept=intercept, terms=terms)],
+        equations=[Equation.of_logistic(pipeline, names, special.logit(prevalence))],
     )
