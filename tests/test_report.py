@@ -95,3 +95,9 @@ def test_a_saved_table_reads_back_whole(tmp_path_factory, rows):
     frames.write_csv(frame, path := tmp_path_factory.mktemp("csv") / "t.csv")
     found = pd.read_csv(path, float_precision="round_trip", dtype=frame.dtypes.to_dict())
     pd.testing.assert_frame_equal(found, frame)
+
+
+def test_a_users_dates_and_blanks_come_back_as_they_were(tmp_path):
+    frame = pd.DataFrame({"sex": ["F"], "seen": pd.to_datetime(["2020-01-31"]), "bmi": [None]})
+    frames.write_csv(frame, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text("utf-8-sig") == "sex,seen,bmi\nF,2020-01-31,\n"

@@ -1,10 +1,12 @@
+import contextlib
+import shutil
 import signal
 import subprocess
 import time
 
 import psutil
 import pytest
-from support import BIN, bonebook, results
+from support import BIN, ROOT, bonebook, results
 from toy import toy_book
 
 from helpers.errors import InputError
@@ -67,6 +69,59 @@ def test_editing_prose_executes_only_that_chapter(tmp_path):
 def test_kernels_share_no_random_state_and_close_their_files(built, tmp_path):
     bonebook("sweep", "part/first", "--vary", "n", "21,22,23", "--out", tmp_path, cwd=built)
     assert len({float(path.read_text()) for path in tmp_path.glob("part/*/draw.txt")}) == 3
+
+
+def with_cell(folder, code):
+    """A toy book whose first chapter ends with this code."""
+    with (toy_book(folder) / "notebooks/part/first.py").open("a") as script:
+        script.write(f"\n# %%{code}\n")
+    return folder
+
+
+AS_IN_ANY_KERNEL = """
+import atexit, subprocess, sys
+import pandas as pd
+
+assert pd.get_option("display.max_columns") == 20
+pathlib.Path("neighbour.py").touch()
+pathlib.Path("main.py").write_text("import neighbour")
+subprocess.run([sys.executable, "main.py"], check=True)
+subprocess.run(f"sleep 600 & echo $! > '{out}/pid'", shell=True)
+atexit.register((out / "last").touch);
+"""
+
+
+def test_a_chapter_behaves_as_in_any_kernel_even_with_a_long_temporary_path(tmp_path, monkeypatch):
+    (temporary := tmp_path / ("t" * 100)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    bonebook("build", cwd=with_cell(tmp_path / "book", AS_IN_ANY_KERNEL))
+    out = tmp_path / "book/_build/book/part/first"
+    assert (out / "last").exists() and not list(temporary.iterdir())
+    with contextlib.suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int((out / "pid").read_text())).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_malformed_chapter_stops_only_itself(tmp_path):
+    log = bonebook("build", cwd=with_cell(tmp_path, ' tags="one"\n1'), status=1)
+    assert "part/first stopped at" in log and "stopped    part/second" not in log
+    assert "Traceback" not in log
+
+
+def test_an_edit_to_helpers_during_a_run_leaves_no_stale_result(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "src/helpers", tmp_path / "src/helpers")
+    (mine := tmp_path / "src/helpers/mine.py").write_text(
+        "from helpers.cache import cached\n@cached\ndef answer(): return 'old'\n"
+    )
+    code = f"""
+from helpers.mine import answer
+mine = pathlib.Path({str(mine)!r})
+mine.write_text(mine.read_text().replace("old", "newer"))
+(out / "answer").write_text(answer());"""
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "src"))
+    book = with_cell(tmp_path / "book", code)
+    assert "edited after this run began" in bonebook("run", "part/first", cwd=book, status=1)
+    bonebook("run", "part/first", cwd=book)
+    assert (book / "_build/run-part-first/part/first/answer").read_text() == "newer"
 
 
 def test_a_kernel_that_dies_is_reported(built):

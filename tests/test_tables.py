@@ -330,6 +330,10 @@ def test_numbers_keep_every_digit(tmp_path_factory, values, mark):
 
 def test_text_far_down_a_column_of_numbers_keeps_it_text(tmp_path):
     codes, ages = [*map(str, range(1, 3000)), "007"], [*map(str, range(2999)), "old1"]
-    pd.DataFrame({"code": codes, "age": ages, "n": 1}).to_csv(tmp_path / "t.csv", index=False)
+    either = [*(f"{k},000" for k in range(1, 1000)), *map(str, range(2000)), "none"]
+    pd.DataFrame({"code": codes, "age": ages, "either": either, "n": 1}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
     table = read_table(tmp_path / "t.csv")
     assert (table.code.tolist(), table.age.tolist(), table.n.dtype) == (codes, ages, int)
+    assert table.either.tolist() == either

@@ -18,7 +18,8 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock, Timeout
 
-from helpers.fingerprint import checksum, digest, software
+from helpers.errors import InputError
+from helpers.fingerprint import EDITED, SOURCE, check_source, checksum, digest, software
 from helpers.locations import book_root, cache_root, private_folder
 
 P = ParamSpec("P")
@@ -99,15 +100,21 @@ class cached(Generic[P, R]):
         return [entry(args) for args in calls]
 
     def _context(self) -> tuple[str, ...]:
+        check_source()
         return self.function.__module__, software(), checksum(book_root() / "data")
 
     def _locked(self, entry: Path, patience: float = -1) -> FileLock:
         return FileLock(entry.with_suffix(".lock"), timeout=patience)
 
-    def fill(self, entry: Path, patience: float, args: tuple[Any, ...]) -> None:
-        """Compute a missing entry, unless another process holds it for over `patience` seconds."""
+    def fill(self, entry: Path, patience: float, args: tuple[Any, ...], source: str) -> None:
+        """Compute a missing entry, unless another process holds it for over `patience` seconds.
+
+        `source` is that of the process which named the entry.
+        """
         with contextlib.suppress(Timeout), self._locked(entry, patience):
             if not entry.exists():
+                if source != SOURCE:  # this worker began after an edit
+                    raise InputError(EDITED)
                 self.store(entry, self.function(*args))
 
     def offer(self, result: R, *args: Any) -> None:

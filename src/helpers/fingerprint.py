@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from helpers.errors import InputError
 from helpers.locations import PACKAGE
 
 # Reading a larger file would delay every rerun and refusal. Its change time, which no program
@@ -42,8 +43,27 @@ def checksum(path: Path) -> str:
         return f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
+def _stamps() -> list[tuple[Path, int]]:
+    return [(file, file.stat().st_mtime_ns) for file in files_below(PACKAGE)]
+
+
+_STAMPS = _stamps()
+#: The source of `helpers` when this process, or the one that it was forked from, began to load it.
+SOURCE = checksum(PACKAGE)
+EDITED = (
+    "The source of helpers was edited after this run began. Run the command again, or restart the "
+    "kernel in JupyterLab or the workers of a cluster."
+)
+
+
+def check_source() -> None:
+    """Refuse to go on after an edit, since old code's results would be kept as the new code's."""
+    if _stamps() != _STAMPS and checksum(PACKAGE) != SOURCE:
+        raise InputError(EDITED)
+
+
 @cache
 def software() -> str:
     """The source of `helpers`, Python's version and every installed library's."""
     installed = {info.name for entry in sys.path for info in Path(entry).glob("*.dist-info")}
-    return digest(checksum(PACKAGE), sys.version, sorted(installed))
+    return digest(SOURCE, sys.version, sorted(installed))

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from helpers.cache import cached
 from helpers.errors import InputError
+from helpers.fingerprint import SOURCE
 
 R = TypeVar("R")
 
@@ -78,7 +79,7 @@ def starmap(function: Callable[..., R], tasks: Iterable[tuple[Any, ...]]) -> lis
             for (entry, _), result in zip(todo, results, strict=True):
                 function.store(entry, result)
         else:
-            _on_cores(function.fill, [(entry, patience, task) for entry, task in todo])
+            _on_cores(function.fill, [(entry, patience, task, SOURCE) for entry, task in todo])
     return [function.load(entry) for entry in entries]
 
 

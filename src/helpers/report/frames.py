@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 from helpers.report import markup
 from helpers.wording import human, number, p_value, with_interval
@@ -28,23 +26,15 @@ def _flat(frame: pd.DataFrame) -> pd.DataFrame:
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     """Full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
-    def text(cell: Any) -> str:
-        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else str(cell)
+    def defused(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
-    def written(column: pd.Series) -> pa.Array:
-        if column.dtype.kind in "fiu":
-            return pa.array(column, from_pandas=True)
-        return pa.array(column.map(text, na_action="ignore"), from_pandas=True).cast(pa.string())
-
-    flat = _flat(frame)
-    with path.open("wb") as file:
-        flat.head(0).rename(columns=text).to_csv(
-            file, index=False, encoding="utf-8-sig", lineterminator="\n"
-        )
-        columns = {str(k): written(column) for k, (_, column) in enumerate(flat.items())}
-        pyarrow.csv.write_csv(
-            pa.table(columns), file, pyarrow.csv.WriteOptions(include_header=False)
-        )
+    flat = _flat(frame).apply(
+        lambda column: column if column.dtype.kind in "fiub" else column.map(defused)
+    )
+    flat.rename(columns=defused).to_csv(
+        path, index=False, encoding="utf-8-sig", lineterminator="\n"
+    )
 
 
 def _text(column: pd.Series) -> list[str]:

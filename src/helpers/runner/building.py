@@ -1,12 +1,12 @@
 """The steps that `build`, `run` and `sweep` share: execute, render, publish."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from rich.console import Console
 
@@ -74,6 +74,8 @@ def carry_out(job: Job, front: Callable[[list[Outcome]], str | None], console: C
     if job.scheduler:
         cluster.check_scheduler(job.scheduler)
     with publishing.claimed(job.out, names, job.command), ExitStack() as stack:
+        # The typesetter ends before its stage is removed.
+        stage = Path(stack.enter_context(TemporaryDirectory(dir=cache_root(), prefix="render-")))
         typesetter = cache(lambda: stack.enter_context(rendering.typesetter(job.root)))
         outcomes = _execute(job, typesetter, console)
         finished = [outcome for outcome in outcomes if not outcome.failure]
@@ -82,14 +84,13 @@ def carry_out(job: Job, front: Callable[[list[Outcome]], str | None], console: C
 
         page = front(outcomes)
         sources = {job.out / o.run.name: (o.folder, o.key) for o in finished}
-        with tempfile.TemporaryDirectory(dir=cache_root(), prefix="render-") as stage:
-            key = rendering.site_key(job.root, finished, page)
-            if not publishing.is_current(site, key):
-                with console.status("Rendering the pages"):
-                    html = rendering.render(typesetter(), job.root, finished, page, Path(stage))
-                sources[site] = html, key
-            changed = {to: s for to, s in sources.items() if not publishing.is_current(to, s[1])}
-            publishing.publish(changed, job.command)
+        key = rendering.site_key(job.root, finished, page)
+        if not publishing.is_current(site, key):
+            with console.status("Rendering the pages"):
+                html = rendering.render(typesetter(), job.root, finished, page, stage)
+            sources[site] = html, key
+        changed = {to: s for to, s in sources.items() if not publishing.is_current(to, s[1])}
+        publishing.publish(changed, job.command)
     console.print(str(site / "index.html"))
     if _failures(outcomes):
         raise TaskFailed(_failures(outcomes))

@@ -6,13 +6,16 @@ descendants and itself.
 """
 
 import contextlib
-import multiprocessing
+import multiprocessing.util
 import os
 import pkgutil
+import shutil
+import signal
 import sys
 import tempfile
 import threading
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
@@ -38,10 +41,22 @@ _running: set["Child"] = set()
 _stopping = threading.Event()
 
 
+@cache
+def sockets() -> Path:
+    """A private folder with a path short enough for sockets. It goes when the command ends."""
+    usual = tempfile.gettempdir()
+    tempfile.tempdir = "/tmp" if os.name == "posix" and len(os.fsencode(usual)) > 60 else usual
+    try:
+        return Path(multiprocessing.util.get_temp_dir())
+    finally:
+        tempfile.tempdir = usual
+
+
 def prepare(modules: Iterable[str] = ()) -> None:
     """Start the server, unless it runs already. It imports `modules` while the caller goes on."""
     os.environ.update(_SETTINGS, BONEBOOK_PRELOAD=" ".join(modules))
     multiprocessing.current_process().daemon = False  # a Dask worker may not have children
+    sockets()
     if _FORKS:
         from multiprocessing import forkserver
 
@@ -71,6 +86,9 @@ class Child:
     def __exit__(self, *error: object) -> None:
         self.kill()
         self._process.join()
+        if os.name == "posix":  # what it started may have lost its parent, but not its group
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         _running.discard(self)
         self._pipe.close()
         self._scratch.cleanup()
@@ -137,6 +155,7 @@ def _isolate(environment: dict[str, str], scratch: Path) -> None:
     os.chdir(scratch / "empty")
     os.environ.clear()
     os.environ.update(environment)
+    del os.environ["PYTHONSAFEPATH"]  # a script that the task starts finds its neighbours as usual
     multiprocessing.set_start_method(None, force=True)
     if random := sys.modules.get("numpy.random"):
         random.seed()  # else every chapter's unseeded draws would be the same
@@ -145,6 +164,7 @@ def _isolate(environment: dict[str, str], scratch: Path) -> None:
 def _serve(function: str, environment: dict[str, str], scratch: Path, pipe: Any) -> None:
     def watch(parent: Any) -> None:
         parent.join()
+        shutil.rmtree(scratch, ignore_errors=True)
         _end(1)
 
     threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()

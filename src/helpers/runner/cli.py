@@ -129,7 +129,9 @@ def _clean(options: argparse.Namespace) -> None:
 
 def main() -> int:
     """Exit 0 on success, 1 if a chapter failed, 2 on a refusal and 130 when interrupted."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in {"SIGTERM", "SIGHUP"} & set(dir(signal)):
+        if signal.getsignal(signal.Signals[stop]) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.Signals[stop], signal.default_int_handler)
     try:
         if sys.argv[1:] and (word := sys.argv[1]) not in COMMANDS and not word.startswith("-"):
             raise InputError(f"There is no command {word!r}. {nearest(word, COMMANDS)}")

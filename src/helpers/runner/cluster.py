@@ -32,7 +32,7 @@ def _on_worker(run: Run) -> tuple[dict[Path, bytes], str]:
     with tempfile.TemporaryDirectory() as folder:
         try:
             notebook.execute(run, Path(folder), 1, "", lambda share: None)
-        except (TaskFailed, OSError) as failure:
+        except TaskFailed as failure:
             return {}, str(failure)
         files = [path for path in Path(folder).rglob("*") if path.is_file()]
         return {path.relative_to(folder): path.read_bytes() for path in files}, ""

@@ -1,7 +1,9 @@
 """A Jupyter kernel that is a `Child`: this very Python, whatever kernel the user has registered."""
 
 import asyncio
+import atexit
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +13,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
 from helpers.errors import TaskFailed
-from helpers.runner.child import Child
+from helpers.runner.child import Child, sockets
 
 
 class _Provisioner(LocalProvisioner):
@@ -54,7 +56,7 @@ def own_kernel(environment: dict[str, str]) -> Iterator[type[AsyncKernelManager]
             def __init__(self, **options: Any) -> None:
                 super().__init__(**options, connection_file=str(child.scratch / "kernel.json"))
                 if os.name == "posix":  # parallel kernels can race for a TCP port
-                    self.transport, self.ip = "ipc", str(child.scratch / "k")
+                    self.transport, self.ip = "ipc", str(sockets() / child.scratch.name)
                 self.provisioner = _Provisioner(kernel_spec=self.kernel_spec, parent=self)
                 self.provisioner.child = child
 
@@ -67,8 +69,10 @@ def own_kernel(environment: dict[str, str]) -> Iterator[type[AsyncKernelManager]
 def serve(arguments: list[str], settings_folder: str) -> None:
     """Be a kernel until told to stop. This runs in the child."""
     from ipykernel.kernelapp import IPKernelApp
-    from IPython.core.interactiveshell import InteractiveShell
 
     os.environ["IPYTHONDIR"] = settings_folder  # the user's start-up scripts do not run
+    if pandas := sys.modules.get("pandas"):  # it loaded early, and took this for a terminal
+        pandas.set_option("display.max_columns", 20)
+    atexit._clear()  # those were the server's
     IPKernelApp.launch_instance([*arguments, "--HistoryManager.enabled=False"])
-    InteractiveShell.instance().reset()  # closes any file that the chapter left open
+    atexit._run_exitfuncs()  # a forked process would not. IPython's closes files that were left open

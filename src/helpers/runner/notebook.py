@@ -47,10 +47,9 @@ def _read(run: Run) -> Any:
     return notebook
 
 
-def execute(
+def _execute(
     run: Run, out: Path, cores: int, scheduler: str, progress: Callable[[float], None]
 ) -> None:
-    """Write the executed `notebook.ipynb` to `out`, or say which cell failed and why."""
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     environment = {
         "BONEBOOK_ROOT": str(run.chapter.root),
@@ -92,3 +91,18 @@ def execute(
         if cell.cell_type == "code":  # libraries log paths, and sometimes values, on stderr
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     nbformat.write(executed, out / "notebook.ipynb")
+
+
+def execute(
+    run: Run, out: Path, cores: int, scheduler: str, progress: Callable[[float], None]
+) -> None:
+    """Write the executed `notebook.ipynb` to `out`, or say which cell failed and why."""
+    try:
+        _execute(run, out, cores, scheduler, progress)
+    except TaskFailed:
+        raise
+    except Exception as error:  # such as a malformed cell marker. Later lines may quote an output
+        cause = str(error).partition("\n")[0][:200]
+        raise TaskFailed(
+            f"reading or saving the notebook\n{type(error).__name__}: {cause}"
+        ) from None

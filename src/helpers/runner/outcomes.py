@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from helpers.fingerprint import checksum, digest, software
+from helpers.fingerprint import check_source, checksum, digest, software
 from helpers.locations import READ_FILES, cache_root, private_folder
 from helpers.runner.chapters import Run
 from helpers.runner.declarations import is_database
@@ -58,6 +58,7 @@ class Outcome:
         partial.mkdir()
         try:
             yield partial
+            check_source()
             shutil.rmtree(self.folder, ignore_errors=True)
             partial.rename(self.folder)
         finally:

@@ -8,7 +8,12 @@ import signal
 
 from helpers.runner.importing import quickly
 
-_KERNEL = ("helpers.runner.kernel", "ipykernel.kernelapp", "ipykernel.debugger")
+_KERNEL = (
+    "helpers.fingerprint",
+    "helpers.runner.kernel",
+    "ipykernel.kernelapp",
+    "ipykernel.debugger",
+)
 
 
 def _preload(modules: list[str]) -> None:

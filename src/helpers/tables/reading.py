@@ -114,10 +114,10 @@ def _typed(column: pd.Series, marks: str, name: str) -> pd.Series:
     firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
     distinct = pd.Series(found, column.index[firsts], object)  # under its first row's number
     known = cells.without_dashes(distinct).dropna()
-    for some in (known.head(2000), known):  # most columns of text show it early
-        texts = cells.texts(some)
-        if cells.matching(texts, r"0\p{Nd}+|\p{Nd}{16,}|.*[^\p{Nd}%.]").any():
-            return column
+    texts = cells.texts(known)
+    if cells.matching(texts, r"0\p{Nd}+|\p{Nd}{16,}|.*[^\p{Nd}%.]").any():
+        return column
+    for some in (known.head(2000), known):  # identifiers such as P123 show it early
         try:
             values = cells.numbers(some, marks)
         except cells.Ambiguous as error:
