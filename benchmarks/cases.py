@@ -248,12 +248,15 @@ def _(n):
     return partial(imaging.read_image, path)
 
 
-def _table(n, digits, **layout):
+def _table(n, digits, plain=False, **layout):
     competing(n, 824)[0].round(digits).to_csv(path := FOLDER / "table.csv", index=False, **layout)
-    return partial(tables.read_table, path)
+    return partial(pd.read_csv, path, **layout) if plain else partial(tables.read_table, path)
 
 
-case("read_table", 100_000, detail="15 columns, decimal commas")(
-    partial(_table, digits=2, sep=";", decimal=",")
-)
-case("read_table", 100_000, detail="15 digits a number")(partial(_table, digits=15))
+for detail, options in {
+    "15 columns, decimal commas": {"digits": 2, "sep": ";", "decimal": ","},
+    "15 digits a number": {"digits": 15},
+}.items():
+    case("read_table", 100_000, detail=detail)(partial(_table, **options))
+    peer = f"{detail}: `pandas.read_csv` instead"
+    case("read_table", 100_000, detail=peer)(partial(_table, plain=True, **options))

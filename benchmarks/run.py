@@ -4,15 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-for name in (
-    "diabetes",
-    "survival",
-    "dubbo",
-    "ct",
-    "functions",
-    "mimic",
-    "book",
-    "chapters",
-):
+failed = []
+for name in ("diabetes", "survival", "dubbo", "ct", "functions", "mimic", "book", "chapters"):
     print(f"\n## {name}", flush=True)
-    subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=False)
+    if subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode:
+        failed.append(name)
+if failed:
+    sys.exit(f"These did not finish: {', '.join(failed)}")
