@@ -107,7 +107,8 @@ report.table("follow_up", fractures.counts(tables), "How follow-up ended")
 #
 # The model multiplies a shared {term}`hazard` by a ratio for each predictor. A hazard ratio of 1.2
 # means that fractures come 20% faster. A gap in a predictor takes its median, and `converging`
-# stops the run if lifelines cannot find a solution.
+# stops the run if lifelines cannot find a solution. `fit_once` calls the model's `fit`, and
+# remembers the result for the next run.
 
 # %%
 filled = tables[first].fillna(tables[first].median())

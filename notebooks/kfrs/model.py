@@ -67,7 +67,8 @@ development = study.by_sex("development")
 # among those who will never fracture.
 #
 # First each category becomes a column of ones and zeros. Age 50 to 59 and a normal BMI get no column:
-# they are the *reference* with which the other bands are compared.
+# they are the *reference* with which the other bands are compared. `fit_once` calls the model's
+# `fit`, and remembers the result for the next run.
 
 # %%
 plans = modelling.plans(study, horizon, report)
