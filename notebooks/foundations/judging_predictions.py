@@ -28,6 +28,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 
 from helpers import figures
+from helpers.cache import cached, fit_once
 from helpers.evaluation import Binary, Recalibration, evaluate
 from helpers.parameters import Between, Seed
 from helpers.report import Report
@@ -171,7 +172,7 @@ report.figure(
 # A model with many predictors and few patients learns their quirks. This is
 # {term}`overfitting`. To see it, we predict coin tosses from pure noise, where the honest AUC is
 # 0.5. In {term}`cross-validation`, each fifth of the people is predicted by a model that was
-# fitted on the other four.
+# fitted on the other four. `cached` and `fit_once` only remember results for the next run.
 
 # %%
 noise, coin = rng.normal(size=(100, 1000)), rng.permutation(np.arange(100) % 2)
@@ -179,11 +180,12 @@ few = noise[:, :30]
 
 
 def held_out(model, predictors):
-    return cross_val_predict(model, predictors, coin, method="predict_proba")[:, 1]
+    return cached(cross_val_predict)(model, predictors, coin, method="predict_proba")[:, 1]
 
 
+memorised = fit_once(LogisticRegression(), few, coin)
 scores = {
-    "Judged on its training data": LogisticRegression().fit(few, coin).predict_proba(few)[:, 1],
+    "Judged on its training data": memorised.predict_proba(few)[:, 1],
     "Cross-validated": held_out(LogisticRegression(), few),
 }
 
@@ -196,7 +198,7 @@ scores = {
 # that learns anything inside a *pipeline*, which is refitted in each fold.
 
 # %%
-chosen = SelectKBest(k=20).fit_transform(noise, coin)
+chosen = fit_once(SelectKBest(k=20), noise, coin).transform(noise)
 scores["Selected first, then cross-validated"] = held_out(LogisticRegression(), chosen)
 pipeline = make_pipeline(SelectKBest(k=20), LogisticRegression())
 scores["Selected inside each fold"] = held_out(pipeline, noise)
