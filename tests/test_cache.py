@@ -62,6 +62,8 @@ def test_a_notebooks_function_is_refused():
     layer.__module__ = "__main__"
     with pytest.raises(TypeError, match="defined in a notebook"):
         step({"activation": layer})
+    with pytest.raises(TypeError, match="defined in a notebook"):
+        cached(layer)
 
 
 def test_only_the_best_offer_of_a_contest_is_kept():

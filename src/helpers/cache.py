@@ -26,6 +26,14 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
+def _refuse_notebook_code(obj: object) -> None:
+    if isinstance(obj, type | types.FunctionType) and obj.__module__ == "__main__":
+        raise TypeError(
+            f"{obj.__qualname__} is defined in a notebook, where an edit would go unnoticed. A cached "
+            "step belongs in helpers, and takes plain values, an unfitted estimator or a Keras config."
+        )
+
+
 class _ByValue(pickle.Pickler):
     """Writes equal arguments as equal bytes, whatever their layout in memory."""
 
@@ -42,11 +50,7 @@ class _ByValue(pickle.Pickler):
             return [str(obj.dtype), obj.shape, hashlib.sha256(obj.tobytes()).hexdigest()]
         if isinstance(obj, Path):
             return ["path", str(obj), checksum(obj)]
-        if isinstance(obj, type | types.FunctionType) and obj.__module__ == "__main__":
-            raise TypeError(
-                f"{obj.__qualname__} is defined in a notebook, where an edit would go unnoticed. "
-                "Pass a cached step plain values, an unfitted estimator or a Keras config."
-            )
+        _refuse_notebook_code(obj)
         return None
 
 
@@ -70,6 +74,7 @@ class cached(Generic[P, R]):
     """
 
     def __init__(self, function: Callable[P, R]) -> None:
+        _refuse_notebook_code(function)
         self.function: Callable[..., R] = function
         functools.update_wrapper(self, function)
 
