@@ -17,8 +17,8 @@ diabetes/cohort: |
   n: Annotated[int, Between(500, 1000000)] = 46226
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   codes: Literal['733.x', '733.0x'] = '733.x'
   window: Literal['admission', 'icu'] = 'admission'
@@ -29,8 +29,8 @@ diabetes/benchmark: |
   n: Annotated[int, Between(500, 1000000)] = 46226
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   codes: Literal['733.x', '733.0x'] = '733.x'
   window: Literal['admission', 'icu'] = 'admission'
@@ -45,8 +45,8 @@ diabetes/explanation: |
   n: Annotated[int, Between(500, 1000000)] = 46226
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   codes: Literal['733.x', '733.0x'] = '733.x'
   window: Literal['admission', 'icu'] = 'admission'
@@ -60,8 +60,8 @@ diabetes/leakage: |
   n: Annotated[int, Between(500, 1000000)] = 46226
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   codes: Literal['733.x', '733.0x'] = '733.x'
   window: Literal['admission', 'icu'] = 'admission'
@@ -73,8 +73,8 @@ dubbo/genetic_score: |
   bmd_covariates: list[str] = ['sex', 'age', 'weight']
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   genotypes: Location = ''
   weights: Location = ''
@@ -95,8 +95,8 @@ dubbo/fracture_risk: |
   studies: Annotated[int, Between(2, 2000)] = 100
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   time_zero: TimeZero = 'stop'
   genotypes: Location = ''
@@ -113,8 +113,8 @@ dubbo/bone_loss: |
   loss_covariates: list[str] = ['sex', 'age', 'baseline_bmd', 'weight', 'bmi']
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   scans: Location = ''
   scan_columns: Columns = {}
@@ -137,8 +137,8 @@ dubbo/net_benefit: |
   studies: Annotated[int, Between(2, 2000)] = 100
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   time_zero: TimeZero = 'stop'
   genotypes: Location = ''
@@ -165,8 +165,8 @@ dubbo/hip_network: |
   many_women: Annotated[int, Between(2000, 50000)] = 10000
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   time_zero: TimeZero = 'stop'
   oversampled: bool = False
@@ -176,8 +176,8 @@ kfrs/cohort: |
   n: Annotated[int, Between(2000, 5000000)] = 718508
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   time_zero: TimeZero = 'stop'
   mortality: Annotated[float, Between(0, 10)] = 1.0
@@ -186,8 +186,8 @@ kfrs/model: |
   n: Annotated[int, Between(2000, 5000000)] = 718508
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   time_zero: TimeZero = 'stop'
   mortality: Annotated[float, Between(0, 10)] = 1.0
@@ -197,8 +197,8 @@ kfrs/validation: |
   n: Annotated[int, Between(2000, 5000000)] = 718508
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   time_zero: TimeZero = 'stop'
   mortality: Annotated[float, Between(0, 10)] = 1.0
@@ -213,8 +213,8 @@ radiomics/segmentation: |
   data: Location = ''
   labels: str = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
 radiomics/features: |
   seed: Seed = 1
   n: Annotated[int, Between(30, 2000)] = 109
@@ -225,8 +225,8 @@ radiomics/features: |
   data: Location = ''
   labels: str = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   bin_width: Annotated[float, Between(2, 200)] = 25.0
   spacing: list[Annotated[float, Between(0.4, 5)]] = []
@@ -242,8 +242,8 @@ radiomics/models: |
   data: Location = ''
   labels: str = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   blank_outcome: BlankOutcome = 'stop'
   bin_width: Annotated[float, Between(2, 200)] = 25.0
   spacing: list[Annotated[float, Between(0.4, 5)]] = []
@@ -287,8 +287,8 @@ practice/score_patients: |
   n: Annotated[int, Between(1000, 1000000)] = 20000
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   horizon: Annotated[float, Between(0.001, 100000)] | None = None
   models: list[str] = []
   model_file: Annotated[Location, PUBLIC] = ''
@@ -299,8 +299,8 @@ practice/validate_model: |
   n: Annotated[int, Between(1000, 1000000)] = 20000
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   horizon: Annotated[float, Between(0.001, 100000)] | None = None
   blank_outcome: BlankOutcome = 'stop'
   time_zero: TimeZero = 'stop'
@@ -323,8 +323,8 @@ practice/develop_model: |
   patients: Annotated[int, Between(300, 200000)] = 1500
   data: Location = ''
   columns: Columns = {}
-  encoding: str = ''
-  sheet: str = ''
+  encoding: ByFile = ''
+  sheet: ByFile = ''
   predictors: list[str] = []
   splines: dict[str, Annotated[int, Between(3, 7)]] = {}
   interactions: list[str | list[str]] = []

@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 from support import ROOT, SYNTHETIC, advised, bonebook, results
 
+from helpers.advice import advice
 from helpers.errors import InputError
 from helpers.runner.planning import plan, select
-from helpers.studies import kfrs
+from helpers.studies import dubbo, kfrs
 from helpers.tables import Request, load
 
 CLEAN = pd.read_csv(SYNTHETIC / "kfrs/sample.csv")[:600]
@@ -109,3 +110,37 @@ def test_one_file_settles_a_messy_sheet_for_a_whole_part(tmp_path):
     assert "dubbo/bone_loss cannot run" in log and "dubbo/hip_network cannot run" in log
     found = results(tmp_path / "out", "dubbo/fracture_risk")["results"]
     assert found["rows_left_out"]["value"] == 0 and found["auc_cox"]["low"] > 0.6
+
+
+def test_the_advice_settles_the_sheet_encoding_and_direction_of_each_file(tmp_path):
+    read = {n: pd.read_csv(SYNTHETIC / f"dubbo/{n}.csv") for n in ("sample", "scans", "dosages")}
+    with pd.ExcelWriter(book := tmp_path / "study.xlsx") as writer:
+        for name, table in read.items():
+            table.to_excel(writer, sheet_name=f"{name} #1", index=False)
+    weights = pd.read_csv(SYNTHETIC / "dubbo/weights.csv").drop(columns="trait")
+    weights.to_csv(tmp_path / "weights.csv", index=False, encoding="utf-16-le")
+    given = dict.fromkeys(["data", "scans", "genotypes"], book) | {"sheet": "sample #1"}
+    pairs = [(n, str(v)) for n, v in (given | {"weights": tmp_path / "weights.csv"}).items()]
+
+    def opened(values):
+        return dubbo.load(
+            Request(values["data"], {}, values.get("encoding", ""), values["sheet"]),
+            ["score"],
+            genes=dubbo.Genes(
+                values["genotypes"], values["weights"], {}, values.get("weights_for", "auto")
+            ),
+            scans=dubbo.Scans(values["scans"], {}),
+            simulate=None,
+        )
+
+    [run] = plan(select(ROOT, "dubbo/bone_loss"), pairs, [], False)
+    for answers in (['"scans #1"', "utf-16-le"], ['"dosages #1"', "bmd"]):
+        with pytest.raises(InputError) as refusal:
+            opened(run.values)
+        text = advised(advice(refusal.value.fixes, "", run.values), *answers)
+        (tmp_path / "fixes.yml").write_text(text)
+        [run] = plan(select(ROOT, "dubbo/bone_loss"), [], [tmp_path / "fixes.yml"], False)
+    [clean] = plan(select(ROOT, "dubbo/bone_loss"), [], [SYNTHETIC / "dubbo/sample.yml"], False)
+    found, expected = opened(run.values), opened(clean.values | {"sheet": ""})
+    assert found.frame.score.to_numpy() == pytest.approx(expected.frame.score.to_numpy())
+    assert found.linked["scans"].bmd.tolist() == expected.linked["scans"].bmd.tolist()

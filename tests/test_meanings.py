@@ -311,7 +311,7 @@ def test_a_row_of_units_that_is_not_recognised_is_named(saved):
 
 @pytest.mark.parametrize(
     ("trait", "stated", "meant"),
-    [("Fracture", "auto", "fracture"), ("Heel bone mineral density", "auto", "bmd"), ("", "auto", "bmd"),
+    [("Fracture", "auto", "fracture"), ("Heel bone mineral density", "auto", "bmd"), ("", "auto", None), ("", "bmd", "bmd"),
      ("Height", "fracture", "fracture"), ("Fracture", "bmd", None), ("Height", "auto", None)],
 )  # fmt: skip
 def test_the_header_of_the_weights_says_which_way_they_point(trait, stated, meant):

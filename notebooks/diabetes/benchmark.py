@@ -32,6 +32,7 @@ from helpers.parameters import (
     KEEPS_VERDICTS,
     Between,
     BlankOutcome,
+    ByFile,
     Columns,
     Location,
     Seed,
@@ -58,9 +59,9 @@ data: Location = ""
 # Your names, codes and units for our columns, if they differ.
 columns: Columns = {}
 # The text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # The sheet to read, if your workbook has several.
-sheet: str = ""
+sheet: ByFile = ""
 # What a blank outcome in your table means.
 blank_outcome: BlankOutcome = "stop"
 # The ICD-9 codes that count as osteoporosis. The paper's 733.x includes other bone disorders.

@@ -27,7 +27,14 @@ import pandas as pd
 import seaborn as sns
 from helpers import figures
 from helpers.bone.serial import annual_change, fit_mixed
-from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed
+from helpers.parameters import (
+    Between,
+    BlankOutcome,
+    ByFile,
+    Columns,
+    Location,
+    Seed,
+)
 from helpers.report import Report
 from helpers.studies import dubbo
 from helpers.studies.dubbo import regression
@@ -51,9 +58,9 @@ data: Location = ""
 # Your names, codes and units for our columns.
 columns: Columns = {}
 # The text encoding of your files, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
-# The sheet of an Excel file.
-sheet: str = ""
+encoding: ByFile = ""
+# The sheet of an Excel file, or of each: {data: Patients, scans: Visits}.
+sheet: ByFile = ""
 # What a blank outcome means.
 blank_outcome: BlankOutcome = "stop"
 # Your repeated scans, one row for each. Empty means that `data` is such a table.
@@ -66,7 +73,7 @@ genotypes: Location = ""
 weights: Location = ""
 # Your names for the columns of the weights.
 weight_columns: Columns = {}
-# Whether a positive weight means more bone (bmd) or more fractures. Auto follows the file's header.
+# Whether a positive weight means more bone (bmd) or more fractures. Auto follows the file's trait.
 weights_for: Literal["auto", "bmd", "fracture"] = "auto"
 # Use A/T and C/G variants, because both files are known to be on the same strand.
 keep_ambiguous: bool = False

@@ -32,7 +32,14 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from helpers import figures
-from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed
+from helpers.parameters import (
+    Between,
+    BlankOutcome,
+    ByFile,
+    Columns,
+    Location,
+    Seed,
+)
 from helpers.report import Report
 from helpers.report.frames import write_csv
 from helpers.studies import dubbo
@@ -52,9 +59,9 @@ data: Location = ""
 # Your names, codes and units for our columns.
 columns: Columns = {}
 # The text encoding of your files, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
-# The sheet of an Excel file.
-sheet: str = ""
+encoding: ByFile = ""
+# The sheet of an Excel file, or of each: {data: Patients, scans: Visits}.
+sheet: ByFile = ""
 # What a blank outcome means.
 blank_outcome: BlankOutcome = "stop"
 # Your genotypes: a PLINK .bed file, a VCF, or a table of dosages.
@@ -63,7 +70,7 @@ genotypes: Location = ""
 weights: Location = ""
 # Your names for the columns of the weights.
 weight_columns: Columns = {}
-# Whether a positive weight means more bone (bmd) or more fractures. Auto follows the file's header.
+# Whether a positive weight means more bone (bmd) or more fractures. Auto follows the file's trait.
 weights_for: Literal["auto", "bmd", "fracture"] = "auto"
 # Use A/T and C/G variants, because both files are known to be on the same strand.
 keep_ambiguous: bool = False

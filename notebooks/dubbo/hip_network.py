@@ -38,6 +38,7 @@ from helpers.learning import comparing, networks, networks_search, rivals
 from helpers.parameters import (
     Between,
     BlankOutcome,
+    ByFile,
     Columns,
     Location,
     Seed,
@@ -99,9 +100,9 @@ data: Location = ""
 # Your names, codes and units for our columns.
 columns: Columns = {}
 # The text encoding of your files, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
-# The sheet of an Excel file.
-sheet: str = ""
+encoding: ByFile = ""
+# The sheet of an Excel file, or of each: {data: Patients, scans: Visits}.
+sheet: ByFile = ""
 # What a blank outcome means.
 blank_outcome: BlankOutcome = "stop"
 # What a fracture at time zero means.

@@ -25,6 +25,7 @@ from helpers.evaluation import TimeToEvent
 from helpers.parameters import (
     Between,
     BlankOutcome,
+    ByFile,
     Columns,
     Location,
     Seed,
@@ -53,9 +54,9 @@ data: Location = ""
 # Your names, codes and units for our columns, if they differ.
 columns: Columns = {}
 # The text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # The sheet to read, if your workbook has several.
-sheet: str = ""
+sheet: ByFile = ""
 # What a blank outcome in your table means.
 blank_outcome: BlankOutcome = "stop"
 # Whether a fracture at time zero in your table was already there (prevalent) or is new.

@@ -36,6 +36,7 @@ from helpers.evaluation import Binary, evaluate
 from helpers.parameters import (
     Between,
     BlankOutcome,
+    ByFile,
     Columns,
     Location,
     Seed,
@@ -57,9 +58,9 @@ data: Location = ""
 # Your names, codes and units for our columns, if they differ.
 columns: Columns = {}
 # The text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # The sheet to read, if your workbook has several.
-sheet: str = ""
+sheet: ByFile = ""
 # The columns to predict from. The example uses age, with a spline, sex, t_score, prior_fractures and falls.
 predictors: list[str] = []
 # The predictors whose effect may bend, each with 3 to 7 knots, such as {age: 4}.

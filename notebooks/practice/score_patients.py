@@ -30,7 +30,7 @@ import seaborn as sns
 from helpers import figures
 from helpers.bone.calculators import calculator
 from helpers.bone.kfrs import FACTORS, kfrs_model
-from helpers.parameters import PUBLIC, Between, Columns, Location, Seed
+from helpers.parameters import PUBLIC, Between, ByFile, Columns, Location, Seed
 from helpers.practice import example, scoring
 from helpers.report import Report
 
@@ -44,9 +44,9 @@ data: Location = ""
 # Your names, codes and units for our columns, if they differ.
 columns: Columns = {}
 # The text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # The sheet to read, if your workbook has several.
-sheet: str = ""
+sheet: ByFile = ""
 # The years of the risk from a saved model. Between 5 and 10, Garvan is also interpolated to it.
 horizon: Annotated[float, Between(0.001, 100_000)] | None = None
 # The published models to apply, such as kfrs, garvan or ost. Empty means all, or only a saved one.

@@ -36,6 +36,7 @@ from helpers.parameters import (
     PUBLIC,
     Between,
     BlankOutcome,
+    ByFile,
     Columns,
     Location,
     Seed,
@@ -55,9 +56,9 @@ data: Location = ""
 # Your names, codes and units for our columns, if they differ.
 columns: Columns = {}
 # The text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # The sheet to read, if your workbook has several.
-sheet: str = ""
+sheet: ByFile = ""
 # The years within which the event counts. If follow-up has no stated unit, use its own scale.
 horizon: Annotated[float, Between(0.001, 100_000)] | None = None
 # What a blank outcome in your table means.

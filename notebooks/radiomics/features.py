@@ -31,6 +31,7 @@ from helpers.parameters import (
     KEEPS_VERDICTS,
     Between,
     BlankOutcome,
+    ByFile,
     Columns,
     Location,
     Seed,
@@ -69,9 +70,9 @@ labels: str = ""
 # Your names, codes and units for our columns.
 columns: Columns = {}
 # Text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # Sheet of your workbook.
-sheet: str = ""
+sheet: ByFile = ""
 # What a blank outcome means.
 blank_outcome: BlankOutcome = "stop"
 # Width of a grey level, in HU.

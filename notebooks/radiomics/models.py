@@ -35,7 +35,14 @@ from helpers.evaluation import (
 )
 from helpers.learning.elimination import MOST_PAIRS, bootstrap_elimination
 from helpers.learning.tuning import tune
-from helpers.parameters import Between, BlankOutcome, Columns, Location, Seed
+from helpers.parameters import (
+    Between,
+    BlankOutcome,
+    ByFile,
+    Columns,
+    Location,
+    Seed,
+)
 from helpers.published import paper as published_in
 from helpers.report import Report
 from helpers.studies import radiomics
@@ -76,9 +83,9 @@ labels: str = ""
 # Your names, codes and units for our columns.
 columns: Columns = {}
 # Text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # Sheet of your workbook.
-sheet: str = ""
+sheet: ByFile = ""
 # What a blank outcome means.
 blank_outcome: BlankOutcome = "stop"
 # Width of a grey level, in HU.

@@ -31,7 +31,7 @@ from helpers.figures import scans
 from helpers.imaging.levels import NUMBERED
 from helpers.imaging.morphometry import HEIGHTS, RATIOS
 from helpers.imaging.network import architecture
-from helpers.parameters import Between, Columns, Location, Seed
+from helpers.parameters import Between, ByFile, Columns, Location, Seed
 from helpers.report import Report
 from helpers.studies import radiomics
 from helpers.studies.radiomics import schema, segmenting, showing
@@ -56,9 +56,9 @@ labels: str = ""
 # Your names, codes and units for our columns.
 columns: Columns = {}
 # Text encoding of your table, if it is not UTF-8, UTF-16 or Windows-1252.
-encoding: str = ""
+encoding: ByFile = ""
 # Sheet of your workbook.
-sheet: str = ""
+sheet: ByFile = ""
 
 # %%
 report = Report("radiomics/segmentation", globals())

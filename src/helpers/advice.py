@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 #: Stands where only the user can choose. A value that still holds it is refused.
 BLANK = "___"
+#: What a plain value stands for at each depth, as in `sheet: Patients` and `columns: {age: Alter}`.
+_SHORT_FOR = ("data", "from", "from")
 
 
 class Fix(NamedTuple):
@@ -41,9 +43,9 @@ def parameter_file(fixes: Iterable[Fix], given: Mapping[str, Any] | None = None)
     values = json.loads(json.dumps(given or {}))
     for fix in fixes:
         node = values
-        for step in fix.path[:-1]:
+        for step, short_for in zip(fix.path[:-1], _SHORT_FOR, strict=False):
             inner = node.setdefault(step, {})
-            node[step] = node = inner if isinstance(inner, dict) else {"from": inner}
+            node[step] = node = inner if isinstance(inner, dict) else {short_for: inner}
         node[fix.path[-1]] = fix
     return "\n".join(_lines(values))
 

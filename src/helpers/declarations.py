@@ -120,7 +120,7 @@ class Parameter:
             elif "array" in kinds:
                 bracketed = value if value.lstrip().startswith("[") else f"[{value}]"
                 value = read_yaml(bracketed, f"The value of {self.name}")
-            elif "object" in kinds:
+            elif "object" in kinds and ("string" not in kinds or value.lstrip().startswith("{")):
                 value = read_yaml(value, f"The value of {self.name}") or {}
         value = self.check(value, strict=False)
         if self.marked(parameters.LOCATION) and value and not is_database(value):

@@ -27,5 +27,7 @@ Location = Annotated[str, LOCATION]
 Nhanes = Annotated[Location, PUBLIC, KEEPS_VERDICTS, RECORDED, "nhanes"]
 CtExample = Annotated[Location, PUBLIC, KEEPS_VERDICTS, RECORDED, "ct-example"]
 Columns = Annotated[dict[str, Any], ADDS_UP]
+#: One setting for a chapter with several files, or one for each.
+ByFile = str | dict[Literal["data", "scans", "genotypes", "weights"], str]
 BlankOutcome = Literal["stop", "no_event", "exclude"]
 TimeZero = Literal["stop", "prevalent", "new"]

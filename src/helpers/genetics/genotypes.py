@@ -118,8 +118,8 @@ def _from_vcf(path: Path, weights: pd.DataFrame) -> Genotypes:
     return Genotypes(pd.DataFrame(matrix, people), variants[keep].reset_index(drop=True))
 
 
-def _from_table(path: Path, weights: pd.DataFrame, encoding: str) -> Genotypes:
-    file = open_table(path, encoding)
+def _from_table(path: Path, weights: pd.DataFrame, encoding: str, sheet: str) -> Genotypes:
+    file = open_table(path, encoding, sheet)
     table = file.frame
     _check_size(len(table), weights)
     try:
@@ -155,14 +155,16 @@ def _from_table(path: Path, weights: pd.DataFrame, encoding: str) -> Genotypes:
     return Genotypes(pd.DataFrame(matrix, people.to_numpy()), variants[keep].reset_index(drop=True))
 
 
-def read_genotypes(path: str | Path, weights: pd.DataFrame, encoding: str = "") -> Genotypes:
+def read_genotypes(
+    path: str | Path, weights: pd.DataFrame, encoding: str = "", sheet: str = ""
+) -> Genotypes:
     """The variants that `weights` names or places, from `.bed`, `.vcf`, `.vcf.gz`, `.raw` or a table."""
     path = genotype_files(path)[0]
     if path.suffix.lower() in (".pgen", ".bgen", ".bcf", ".ped"):
         raise InputError(f"{path.name}: convert it to PLINK's .bed, or to VCF, first.")
     is_vcf = path.name.lower().endswith(vcf.SUFFIXES)
     if not is_vcf and path.suffix != ".bed":
-        return _from_table(path, weights, encoding)
+        return _from_table(path, weights, encoding, sheet)
     try:
         with warnings.catch_warnings():  # the readers' warnings quote lines of the file
             warnings.simplefilter("ignore")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from helpers.errors import InputError
+from helpers.errors import InputError, listing
 from helpers.tables import Column, Draft, Request, Schema, Table, headings, open_table
 from helpers.tables.formats.limits import cut_short
 from helpers.tables.quoting import rows_phrase
@@ -34,6 +34,7 @@ SCHEMA = Schema(
         _optional("effect_weight", "number", "Weight", "Per allele", "beta", "weight", "log OR", "OR", "HR", "odds ratio"),
         _optional("weight_female", "number", "Weight in women", "In place of effect_weight"),
         _optional("weight_male", "number", "Weight in men", "In place of effect_weight"),
+        _optional("trait", "text", "Trait", "What a positive weight raises", "phenotype", "Disease/Trait"),
     ),
     unique=(),
 )  # fmt: skip
@@ -81,16 +82,16 @@ def _as_logarithms(draft: Draft, name: str, kind: str) -> pd.Series:
 
 
 def read_weights(
-    path: str | Path, columns: dict[str, Any] | None = None, encoding: str = ""
+    path: str | Path, columns: dict[str, Any] | None = None, encoding: str = "", sheet: str = ""
 ) -> pd.DataFrame:
     """One row a variant, indexed by its name or else its place. Odds ratios become logarithms.
 
     The columns are `locus`, `effect_allele`, `other_allele` (empty if unknown), `weight_female`
     and `weight_male`; `names`, by any of which the variant is known; and `unusable`, which says
     why a row cannot count, or is empty. A file with one weight gives it to both sexes.
-    `attrs["trait"]` is what the file's header says that the score is for.
+    `attrs["trait"]` is what the score is for, by the file's header or its column `trait`.
     """
-    file = open_table(path, encoding)
+    file = open_table(path, encoding, sheet)
     header, rows = _header(file), len(file.frame)
     if rows > MOST_VARIANTS:
         raise InputError(
@@ -158,5 +159,6 @@ def read_weights(
     if (twice := names.str.lower().duplicated(keep=False)).any():
         raise InputError(f"{file.name}: {rows_phrase(table.index[twice])} the same variant.")
     found = found.set_axis(pd.Index(names, name="variant"))
-    found.attrs["trait"] = header.get("trait_reported") or header.get("trait_mapped", "")
+    traits = [header.get("trait_reported") or header.get("trait_mapped"), *table["trait"].dropna()]
+    found.attrs["trait"] = listing(dict.fromkeys(filter(None, traits)), rows + 1)
     return found

@@ -1,12 +1,15 @@
 """What a user says about a table: which file it is, and how to read each of our columns."""
 
 import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import pydantic
 
 from helpers.errors import InputError, listing, nearest
+from helpers.parameters import ByFile
 from helpers.tables import cells
 from helpers.tables.schema import Column
 
@@ -20,13 +23,31 @@ class Request:
 
     data: str = ""
     columns: dict[str, Any] = field(default_factory=dict)
-    encoding: str = ""
-    sheet: str = ""
+    encoding: ByFile = ""
+    sheet: ByFile = ""
     blank_outcome: str = "stop"
     time_zero: str = "stop"
     horizon: float | None = None
     #: The parameter that holds `columns`, for messages about a chapter's second table.
     columns_parameter: str = "columns"
+
+    @contextmanager
+    def opening(self, file: Any) -> Iterator[tuple[str, str]]:
+        """The encoding and sheet of the file that a parameter names. Advice on them names it too.
+
+        One encoding is that of every file, and one sheet is that of `data`.
+        """
+        given = {"encoding": self.encoding, "sheet": self.sheet}
+        sheets = self.sheet if isinstance(self.sheet, dict) else {"data": self.sheet}
+        encoding = self.encoding.get(file, "") if isinstance(self.encoding, dict) else self.encoding
+        try:
+            yield encoding, sheets.get(file, "")
+        except InputError as error:
+            apart = [[name] for name, v in given.items() if file != "data" or isinstance(v, dict)]
+            fixes = (
+                f._replace(path=[*f.path, file]) if f.path in apart else f for f in error.fixes
+            )
+            raise type(error)(error.cause, *fixes) from None
 
 
 class Entry(pydantic.BaseModel):
@@ -112,11 +133,12 @@ def entries(columns: dict[str, Any], parameter: str = "columns") -> dict[str, En
     return found
 
 
-def check_request(encoding: str = "", **values: Any) -> None:
+def check_request(encoding: ByFile = "", **values: Any) -> None:
     """Refuse what can be seen to be wrong before the table is opened."""
     for parameter in ("columns", "scan_columns", "weight_columns"):
         entries(values.get(parameter, {}), parameter)
-    try:
-        codecs.lookup(encoding or "utf-8")
-    except LookupError:
-        raise InputError(f"encoding: there is none called {encoding!r}.") from None
+    for name in encoding.values() if isinstance(encoding, dict) else [encoding]:
+        try:
+            codecs.lookup(name or "utf-8")
+        except LookupError:
+            raise InputError(f"encoding: there is none called {name!r}.") from None

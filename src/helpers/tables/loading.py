@@ -193,7 +193,8 @@ class Draft:
 
 def requested(request: Request) -> Table:
     """The table that a request points to."""
-    return open_table(request.data, request.encoding, request.sheet)
+    with request.opening("data") as how:
+        return open_table(request.data, *how)
 
 
 @cached

@@ -39,6 +39,11 @@ class Scans(NamedTuple):
     file: str
     columns: dict[str, Any]
 
+    def read(self, request: Request) -> Cohort:
+        with request.opening("scans") as how:
+            own = Request(self.file, self.columns, *how, columns_parameter="scan_columns")
+            return tables.load(own, SCANS)
+
 
 def _derived(cohort: Cohort, reference: Any = "") -> Cohort:
     """Add BMI and, given a `reference`, the T-score, where only their sources are there."""
@@ -144,18 +149,14 @@ def load(
 
     names = ["id", "sex", "age", *predictors, *(name for option in needs for name in option)]
     names += [source for name in predictors for source in _SOURCES.get(name, [])]
-    apart = (
-        scans
-        and scans.file
-        and Request(scans.file, scans.columns, request.encoding, columns_parameter="scan_columns")
-    )
+    apart = bool(scans and scans.file)
     if long := bool(scans and not apart):
         request = replace(request, columns=request.columns | (scans.columns if scans else {}))
     joined = bool(genes.genotypes or apart)
     cohort, typed, visits = all_of(
         lambda: _read(request, list(dict.fromkeys(names)), needs, joined=joined, long=long),
-        lambda: genes.read(request.encoding),
-        lambda: tables.load(apart, SCANS) if apart else None,
+        lambda: genes.read(request),
+        lambda: scans.read(request) if scans and apart else None,
     )
     cohort = _with_scans(cohort, None) if long else cohort
     cohort = _derived(scoring.scored(replace(cohort, files=genes.files), *typed), t_score_reference)

@@ -14,7 +14,7 @@ def write_sample(folder: Path) -> None:
     tables = {
         "sample": made.people,
         "dosages": dosages.astype("Int64").rename_axis("id").reset_index(),
-        "weights": made.weights.drop(columns="locus").reset_index(),
+        "weights": made.weights.drop(columns="locus").reset_index().assign(trait="BMD"),
         "scans": made.scans,
     }
     for name, table in tables.items():

@@ -9,21 +9,21 @@ import pandas as pd
 from helpers import genetics
 from helpers.advice import Fix
 from helpers.cache import cached
-from helpers.errors import InputError, UnmetNeed
-from helpers.tables import FEWEST_SHOWN, Cohort
+from helpers.errors import InputError, UnmetNeed, all_of
+from helpers.tables import FEWEST_SHOWN, Cohort, Request
 
 _MEANING = {"bmd": "more bone", "fracture": "more fractures"}
 
 
 @cached
 def _aligned(
-    files: list[Path], weights: pd.DataFrame, encoding: str, **options: Any
+    files: list[Path], weights: pd.DataFrame, how: tuple[str, str], **options: Any
 ) -> genetics.Alignment:
-    return genetics.align(genetics.read_genotypes(files[0], weights, encoding), weights, **options)
+    return genetics.align(genetics.read_genotypes(files[0], weights, *how), weights, **options)
 
 
 def direction(trait: str, stated: str) -> str:
-    """What a positive weight means. A file that names no trait is for BMD, as the thesis's was."""
+    """What a positive weight means."""
     bone = any(
         word in trait.lower() for word in ("bmd", "mineral density", "bone density", "t-score")
     )
@@ -33,15 +33,16 @@ def direction(trait: str, stated: str) -> str:
     )
     if stated != "auto" and found not in ("", stated):
         raise InputError(
-            f'The header of the weights says that they are for "{trait}", and weights_for says {stated}.',
-            Fix(["weights_for"], found, "as the header says. If that is wrong, mend it"),
+            f'The weights are for "{trait}", and weights_for says {stated}.',
+            Fix(["weights_for"], found, "as their file says. If that is wrong, mend it"),
         )
-    if stated == "auto" and trait and not found:
+    if stated == "auto" and not found:
+        said = f'are for "{trait}"' if trait else "name no trait"
         raise InputError(
-            f'The weights are for "{trait}", which does not say which way they point.',
+            f"The weights {said}, so it is unclear which way they point.",
             Fix(["weights_for"], note="bmd, if a positive weight means more bone, or fracture"),
         )
-    return (found or "bmd") if stated == "auto" else stated
+    return found or stated
 
 
 class Genes(NamedTuple):
@@ -58,14 +59,19 @@ class Genes(NamedTuple):
     def files(self) -> list[Path]:
         return genetics.genotype_files(self.genotypes) if self.genotypes else []
 
-    def read(self, encoding: str) -> tuple[genetics.Alignment | None, str]:
+    def read(self, request: Request) -> list[Any]:
         """The aligned genotypes, if there are any, and what their weights are for."""
         if not self.genotypes:
-            return None, ""
-        weights = genetics.read_weights(self.weights, self.columns, encoding)
-        weights_for = direction(weights.attrs["trait"], self.weights_for)
+            return [None, ""]
+        with request.opening("weights") as how:
+            weights = genetics.read_weights(self.weights, self.columns, *how)
         options = {"keep_ambiguous": self.keep_ambiguous, "least_matched": self.least_matched}
-        return _aligned(self.files, weights, encoding, **options), weights_for
+
+        def aligned() -> genetics.Alignment:
+            with request.opening("genotypes") as how:
+                return _aligned(self.files, weights, how, **options)
+
+        return all_of(aligned, lambda: direction(weights.attrs["trait"], self.weights_for))
 
 
 def _sex(people: pd.DataFrame) -> pd.Series:

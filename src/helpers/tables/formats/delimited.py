@@ -4,6 +4,7 @@ import bz2
 import csv
 import gzip
 import io
+import logging
 import lzma
 from collections import Counter
 from pathlib import Path
@@ -25,6 +26,7 @@ SUFFIXES = {".csv", ".tsv", ".txt", ".tab", ".dat", ".raw"}
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 _DELIMITERS = "\t;|,"
 _SAMPLE = 2**15
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # we refuse what it would patch up
 
 
 class Delimited(NamedTuple):
