@@ -9,7 +9,7 @@ import pandas as pd
 import SimpleITK as sitk
 from cohorts import competing
 
-from helpers import evaluation, genetics, imaging, learning, survival, tables
+from helpers import development, evaluation, genetics, imaging, learning, survival, tables
 from helpers.bone import density, garvan, kfrs, reference, serial
 from helpers.bone.saved_models import SavedModel
 from helpers.learning import elimination, imputation, networks, networks_search
@@ -79,6 +79,31 @@ case("auc_interval", None)(lambda n: partial(evaluation.auc_interval, 0.7, 40, 4
 case("riley_sample_size", None)(lambda n: partial(evaluation.riley_sample_size, 12, 0.1, 0.75))
 case("cumulative_incidence", 360_000)(_follow_up(survival.cumulative_incidence))
 case("incidence_rate", 360_000)(_follow_up(survival.incidence_rate))
+
+
+@case("completed", 360_000)
+def _(n):
+    frame, risks = competing(n, 823)
+    outcome = evaluation.TimeToEvent(frame.time, frame.event == 1, 5)
+    return partial(evaluation.completed, outcome, risks.values())
+
+
+def _develop(n):
+    frame = competing(n, 830)[0]
+    outcome, names = (
+        evaluation.TimeToEvent(frame.time, frame.event, 5),
+        list(frame.filter(like="x")),
+    )
+    return partial(development.develop, frame, outcome, names, splines={"x0": 4}, resamples=20)
+
+
+case("develop", 20_000, detail="Fine-Gray, 15 coefficients")(_develop)
+
+
+@case("Developed", 20_000, detail="`performance` from 20 resamples")
+def _(n):
+    make = _develop(n)
+    return lambda: make().performance
 
 
 @case("FineGrayFitter", 360_000, detail="13 covariates")

@@ -64,13 +64,16 @@ def _resamples(
     """For each: its optimism and the followed people's risks, or else why it failed."""
     found: list[tuple[Floats, Floats] | str] = []
     people, gaps = len(sample.frame), sample.frame.isna().any(axis=None)
+    # In order of time, every resample finds its risk sets sorted.
+    order = np.argsort(getattr(sample.outcome, "time", np.zeros(people)), kind="stable")
+    original = sample.outcome.take(order)
     for number, listed in given.items():
         rng, everyone = (
             np.random.default_rng([seed, 1, number]),
             sample.matrices[number % len(sample.matrices)],
         )
         drawn = rng.integers(people, size=people) if listed is None else listed
-        rows = np.repeat(np.arange(people), np.bincount(drawn, minlength=people))
+        rows = np.repeat(order, np.bincount(drawn, minlength=people)[order])
         try:
             outcome, x = sample.outcome.take(rows), everyone.take(rows, axis=0)
             if gaps:
@@ -78,7 +81,7 @@ def _resamples(
             again = fit(x, outcome, sample.design.names, model)
             risk = again.risk(everyone)
             own = measured(outcome, again.risk(x) if gaps else risk[rows], thresholds)
-            found.append((own - measured(sample.outcome, risk, thresholds), risk[sample.followed]))
+            found.append((own - measured(original, risk[order], thresholds), risk[sample.followed]))
         except EstimationError as error:
             found.append(str(error))
     return found

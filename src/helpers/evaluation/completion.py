@@ -33,7 +33,7 @@ def _terms(scores: list[Floats], most: int) -> Floats:
         rows += [row for row in scales.spline(scaled, scales.knots_of(scaled, 3)) if np.ptp(row)]
     if not rows:
         raise EstimationError("The risks are constant.")
-    standard = stats.zscore(np.array(rows), axis=1)
+    standard = np.array([(row - row.mean()) / row.std() for row in rows])
     sizes, directions = np.linalg.eigh(standard @ standard.T)
     return standard.T @ directions[:, sizes > 1e-4 * sizes[-1]][:, -most:]
 

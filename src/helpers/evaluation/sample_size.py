@@ -100,7 +100,7 @@ def events_needed(
         return ""
     return (
         f"{people:,} people with {events:,} events{' in all of their follow-up' * bool(times)} are few for {what}. "
-        "By Riley's criteria, for a model of modest strength, "
+        "By Riley's criteria for the size of a study, and for a model of modest strength, "
         f"{coefficients:,} coefficients need about {needed:,} people with "
         f"{math.ceil(needed * events / people):,} events. Expect it to overfit."
     )

@@ -1,7 +1,6 @@
 """The scales on which a risk enters a regression, and the spline that lets its line bend."""
 
 import numpy as np
-from scipy import special
 
 from helpers.arrays import Floats
 
@@ -16,7 +15,8 @@ def margin_of(risk: Floats) -> float:
 
 
 def logit(risk: Floats, margin: float) -> Floats:
-    return special.logit(np.clip(risk, margin, 1 - margin))
+    within = np.clip(risk, margin, 1 - margin)
+    return np.log(within / (1 - within))
 
 
 def log_hazard(risk: Floats, margin: float) -> Floats:
@@ -27,8 +27,9 @@ def log_hazard(risk: Floats, margin: float) -> Floats:
 def knots_of(values: Floats, count: int) -> Floats:
     """Evenly spaced centiles. Values with too few levels to bend a line get none."""
     shares = np.linspace(OUTER_KNOT[count], 1 - OUTER_KNOT[count], count)
-    knots = np.unique(np.quantile(values, shares))
-    return knots if 3 <= len(knots) <= len(np.unique(values)) else knots[:0]
+    ordered = np.sort(values)
+    knots = np.unique(np.quantile(ordered, shares))
+    return knots if 3 <= len(knots) <= 1 + np.count_nonzero(np.diff(ordered)) else knots[:0]
 
 
 def spline(values: Floats, knots: Floats) -> Floats:

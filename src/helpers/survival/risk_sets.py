@@ -132,7 +132,7 @@ class RiskSets:
 
     def __init__(self, x: Floats, time: Floats, event: Integers) -> None:
         order = np.argsort(time)
-        self.means = x.mean(axis=0)
+        self.means = np.ones(len(x)) @ x / len(x)
         self.x = _centred_rows(np.ascontiguousarray(x), order, self.means)
         self.time, self.event = time[order], event[order]
 
