@@ -76,7 +76,9 @@ NEAR = {
     "near_keras": 0.1,
     "near_net_benefit": 0.03,
     "near_age_60": 0.05,
-    "near_auc": 0.005,
+    "near_concordance": 0.002,
+    "near_observed": 0.001,
+    "near_held_out": 0.03,
     "near_p": 0.15,
 }
 #: Each "change a parameter" exercise, a result that it asks about, and the way that it must move.

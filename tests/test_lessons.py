@@ -38,6 +38,26 @@ def test_unfolded_code_is_the_method_and_fits_the_page(chapter):
         assert max(map(len, code.splitlines())) <= 84, code
 
 
+def imported(code):
+    nodes = (n for n in ast.walk(ast.parse(code)) if isinstance(n, ast.Import | ast.ImportFrom))
+    ours = ("helpers", "typing")
+    return {
+        alias.asname or alias.name
+        for node in nodes
+        for alias in node.names
+        if not (getattr(node, "module", "") or alias.name).startswith(ours)
+    }
+
+
+@every_chapter
+def test_unfolded_code_shows_the_import_of_every_library_name_that_it_uses(chapter):
+    libraries, shown = imported(chapter.script.read_text()), set()
+    for code in unfolded(chapter):
+        shown |= imported(code)
+        used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+        assert used & libraries <= shown, code
+
+
 @every_chapter
 def test_a_chapter_says_what_it_teaches_and_holds_no_raw_role(chapter):
     text = chapter.script.read_text()

@@ -20,11 +20,17 @@
 # **You will learn** to fit and judge a classifier with scikit-learn, what balancing does, and how
 # to compare many models without fooling yourself.
 
+# %%
+import numpy as np
+import pandas as pd
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import RandomUnderSampler
+from sklearn.preprocessing import StandardScaler
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.evaluation import Binary, Recalibration, evaluate
 from helpers.learning.imputation import NearestImputer
@@ -44,10 +50,6 @@ from helpers.studies.diabetes import modelling, plots, splitting
 from helpers.studies.diabetes.portable import portable_model
 from helpers.studies.diabetes.variants import VARIANTS, chosen
 from helpers.tables import compare_groups
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline
-from imblearn.under_sampling import RandomUnderSampler
-from sklearn.preprocessing import StandardScaler
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, the split and the models. The paper used 42.
@@ -95,7 +97,8 @@ x, y = diabetes.predictors(patients), patients.osteoporosis
 report.caution(diabetes.caution(x, y))
 
 # %% [markdown] tags=["lesson"]
-# `x` holds the predictors, with one row a patient, and `y` says who has osteoporosis.
+# `x` holds the predictors, with one row a patient, and `y` says who has osteoporosis. Models take
+# only numbers, so sex is 1 or 0. `pd.get_dummies` does that for any column of words.
 
 # %% tags=["lesson"]
 x.head()
@@ -140,7 +143,9 @@ prepare = make_pipeline(NearestImputer(n_neighbors=5), StandardScaler())
 # %% [markdown]
 # Cases are rare, so the paper *balanced* the classes. It dropped non-cases at random until two
 # were left for each case. Then [SMOTE](../../book/glossary.md#SMOTE) doubled the cases, by inventing patients on the line
-# between one real case and a near neighbour.
+# between one real case and a near neighbour. `two_to_one` is a `sampling_strategy` of 0.5 that also
+# copes when cases are common. `rounding` makes an invented patient's sex 1 or 0 again. Steps that add or
+# drop rows need imbalanced-learn's `make_pipeline`, which is why we did not import scikit-learn's.
 
 # %%
 balance = make_pipeline(

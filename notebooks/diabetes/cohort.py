@@ -20,10 +20,13 @@
 # **You will learn** how hospital tables become one row a patient, and how to look at a cohort
 # before you model it.
 
+# %%
+import pandas as pd
+from scipy.stats import chi2_contingency
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import pandas as pd
 from helpers import figures
 from helpers.parameters import (
     Between,
@@ -38,7 +41,6 @@ from helpers.report import Report
 from helpers.studies import diabetes
 from helpers.studies.diabetes import plots
 from helpers.tables import compare_groups
-from scipy.stats import chi2_contingency
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, the split and the models. The paper used 42.

@@ -21,12 +21,18 @@
 # **You will learn** to compute and read SHAP values with the shap library, and what they cannot
 # tell you.
 
-# %% tags=["hide-input"]
-from typing import Annotated, Literal
-
+# %%
 import numpy as np
 import pandas as pd
 import shap
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import RandomUnderSampler
+from sklearn.preprocessing import StandardScaler
+
+# %% tags=["hide-input"]
+from typing import Annotated, Literal
+
 from helpers import figures
 from helpers.learning import explaining
 from helpers.learning.imputation import NearestImputer
@@ -43,10 +49,6 @@ from helpers.report import Report
 from helpers.studies import diabetes
 from helpers.studies.diabetes import modelling, plots, splitting
 from helpers.studies.diabetes.variants import VARIANTS, chosen
-from imblearn.over_sampling import SMOTE
-from imblearn.pipeline import make_pipeline
-from imblearn.under_sampling import RandomUnderSampler
-from sklearn.preprocessing import StandardScaler
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, the split and the models. The paper used 42.
@@ -127,7 +129,8 @@ model = modelling.fitted(winner, splits, seed)
 #
 # We start with a small forest on four predictors. `TreeExplainer` takes the fitted forest, and
 # gives a value for each patient, each predictor and each of the two classes. We keep those for
-# class 1, osteoporosis.
+# class 1, osteoporosis. A boosted model gives only one set, and must not have that `[..., 1]`. For a
+# pipeline, explain its last step, `pipeline[-1]`, on rows that have been through the others.
 
 # %% tags=["lesson"]
 from sklearn.ensemble import RandomForestClassifier
@@ -199,15 +202,19 @@ if explaining.method_for(model) == "forest":
 # %% [markdown]
 # ## Which predictors matter
 #
-# Figure 9 ranks the predictors by the mean size of their values, ignoring the sign.
+# Figure 9 ranks the predictors by the mean size of their values, ignoring the sign. shap draws it
+# in one call. Leave out `show=False` to see it at once: we hold it back only to fit it to the page.
+
+# %%
+bars = shap.plots.bar(values, max_display=features_shown, show=False)
+figure = plots.drawn_by_shap(f"Mean size of the SHAP value ({scale})")
 
 # %% tags=["hide-input"]
-bars = shap.plots.bar(values, max_display=features_shown, show=False)
 for label, bar in zip(bars.texts, bars.patches, strict=False):
     label.set_text(f"{bar.get_width():.3f}")  # shap rounds them to two places
 report.figure(
     "figure_9",
-    plots.drawn_by_shap(f"Mean size of the SHAP value ({scale})"),
+    figure,
     f"Figure 9. Importance of each predictor, {unit}.",
     "Horizontal bars of the mean absolute SHAP value, largest first.",
 )
@@ -235,18 +242,21 @@ report.table(
 # Figure 10 adds direction. Each point is a patient. Red points on the right mean that high values
 # of a predictor raise the score.
 
-# %% tags=["hide-input"]
+# %%
 with plots.steady_jitter():
     shap.plots.beeswarm(values, max_display=features_shown, s=7, show=False)
+figure = plots.drawn_by_shap(f"SHAP value ({scale})")
+
+# %% tags=["hide-input"]
 report.figure(
     "figure_10",
-    plots.drawn_by_shap(f"SHAP value ({scale})"),
+    figure,
     f"Figure 10. Every patient's SHAP values, {unit}.",
     "One swarm of points for each predictor, coloured from low values in blue to high in red.",
 )
 
 # %% [markdown]
-# Figure 11 plots the value against the predictor itself, which reveals any bend. Vertical spread
+# Figure 11, from `shap.plots.scatter`, plots the value against the predictor itself, which reveals any bend. Vertical spread
 # means that its effect depends on the other predictors. The grey bars count the patients.
 
 # %% tags=["hide-input"]
@@ -267,7 +277,7 @@ report.figure(
 # %% [markdown]
 # ## Two single patients
 #
-# A waterfall starts at the bottom from the average score, and adds one predictor at a time until it
+# A waterfall, `shap.plots.waterfall(values[row])`, starts at the bottom from the average score, and adds one predictor at a time until it
 # reaches this patient's. We draw the patients with the highest and the lowest score, and pass
 # over any row that SMOTE invented.
 

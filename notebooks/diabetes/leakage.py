@@ -19,11 +19,15 @@
 # **You will learn** how one step in the wrong place makes noise look like skill, how to test for
 # that, and how a pipeline prevents it.
 
+# %%
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.evaluation import Binary, Recalibration, evaluate
 from helpers.parameters import (
@@ -38,8 +42,6 @@ from helpers.published import paper
 from helpers.report import Report
 from helpers.studies import diabetes
 from helpers.studies.diabetes import modelling, orders, plots
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, the split and the models. The paper used 42.
@@ -124,26 +126,29 @@ report.caution(diabetes.caution(x, y))
 #
 # We shuffle the outcome among the patients, so that nothing can predict it. An honest [AUC](../../book/glossary.md#AUC)
 # must now be near 0.5. Then we follow the paper. Keep two non-cases for each case, and let SMOTE
-# double the cases.
+# double the cases. The first of those steps needs under a third of the patients to be cases.
+#
+# Note whose `make_pipeline` this is. scikit-learn's own refuses steps that add or drop rows.
 
 # %% tags=["lesson"]
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import RandomUnderSampler
+from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
 
-tests = ((x - x.mean()) / x.std()).fillna(0)
 random_y = np.random.default_rng(seed).permutation(y)
 thin = RandomUnderSampler(sampling_strategy=0.5, random_state=seed)
-invent = SMOTE(random_state=seed)
+steps = [SimpleImputer(), StandardScaler(), thin, SMOTE(random_state=seed)]
 trees = ExtraTreesClassifier(random_state=seed)
 
 # %% [markdown] tags=["lesson"]
 # First balance, and then split.
 
 # %% tags=["lesson"]
-x_even, y_even = make_pipeline(thin, invent).fit_resample(tests, random_y)
+x_even, y_even = make_pipeline(*steps).fit_resample(x, random_y)
 x_train, x_test, y_train, y_test = train_test_split(
     x_even, y_even, stratify=y_even, random_state=seed
 )
@@ -156,14 +161,14 @@ balanced_first
 #
 # ## The right order, written out
 #
-# Now split first. The same two steps go inside a pipeline, which applies them only while it is
-# fitted. The test patients stay as they are.
+# Now split first. The same steps go inside a pipeline, which learns only from the rows that it is
+# fitted on. It drops and invents none of the test patients.
 
 # %% tags=["lesson"]
 x_train, x_test, y_train, y_test = train_test_split(
-    tests, random_y, stratify=random_y, random_state=seed
+    x, random_y, stratify=random_y, random_state=seed
 )
-pipeline = make_pipeline(thin, invent, trees).fit(x_train, y_train)
+pipeline = make_pipeline(*steps, trees).fit(x_train, y_train)
 split_first = roc_auc_score(y_test, pipeline.predict_proba(x_test)[:, 1])
 split_first
 

@@ -19,12 +19,16 @@
 # **You will learn** to turn repeated scans into a rate of loss with pandas, and to fit a mixed
 # model with statsmodels.
 
-# %% tags=["hide-input"]
-from typing import Annotated, Literal
-
+# %%
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from statsmodels.regression.linear_model import OLS
+from statsmodels.regression.mixed_linear_model import MixedLM
+
+# %% tags=["hide-input"]
+from typing import Annotated, Literal
+
 from helpers import figures
 from helpers.bone.serial import annual_change, fit_mixed
 from helpers.parameters import (
@@ -39,8 +43,6 @@ from helpers.report import Report
 from helpers.studies import dubbo
 from helpers.studies.dubbo import regression
 from helpers.wording import number
-from statsmodels.regression.linear_model import OLS
-from statsmodels.regression.mixed_linear_model import MixedLM
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, and of any split into folds.

@@ -20,11 +20,14 @@
 # **You will learn** to fit a Cox model and predict from it with lifelines, and to tell a real
 # association from a useful one.
 
+# %%
+import numpy as np
+import pandas as pd
+from lifelines import CoxPHFitter
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.evaluation import evaluate, reclassification
 from helpers.parameters import (
@@ -40,7 +43,6 @@ from helpers.report import Report
 from helpers.studies import dubbo
 from helpers.studies.dubbo import fractures, power, saving
 from helpers.survival.cox import fit_hazards
-from lifelines import CoxPHFitter
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, and of any split into folds.
@@ -137,13 +139,19 @@ report.table("follow_up", fractures.counts(tables), "How follow-up ended")
 # means that fractures come 20% faster.
 
 # %% [markdown] tags=["lesson"]
-# lifelines needs a time, a yes/no event, and a formula of predictors. It calls each hazard ratio
-# `exp(coef)`.
+# lifelines needs a time, a yes/no event, and a formula of predictors, in which it takes no gaps.
 
 # %% tags=["lesson"]
-rows = people.assign(fractured=people.event_any == 1)
-formula = " + ".join(models[fullest])
-cox = CoxPHFitter().fit(rows, "time_any", "fractured", formula=formula)
+rows = people.assign(fractured=people.event_any == 1).dropna(subset=predictors)
+clinical = " + ".join(name for name in predictors if name != "score")
+genetic = clinical + " + score"
+genetic
+
+# %% [markdown] tags=["lesson"]
+# It calls each hazard ratio `exp(coef)`.
+
+# %% tags=["lesson"]
+cox = CoxPHFitter().fit(rows, "time_any", "fractured", formula=genetic)
 cox.summary[["exp(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%"]]
 
 # %% [markdown] tags=["lesson"]
@@ -211,7 +219,45 @@ if checks.min(axis=None) < 0.05 / checks.size:
 # ## Judged on other people
 #
 # A model with one more predictor always fits its own data better. So each risk below comes from
-# [cross-validation](../../book/glossary.md#cross-validation): a model fitted, and its gaps filled, without that person. People who
+# [cross-validation](../../book/glossary.md#cross-validation): a model fitted without that person.
+
+# %% [markdown] tags=["lesson"]
+# `KFold` deals the people into folds. We fit on all but one, and predict for that one.
+
+# %% tags=["lesson"]
+from sklearn.model_selection import KFold
+
+some = rows.head(5000)
+
+
+def held_out(formula):
+    risks = []
+    for fit_on, test_on in KFold(3, shuffle=True, random_state=seed).split(some):
+        model = CoxPHFitter().fit(
+            some.iloc[fit_on], "time_any", "fractured", formula=formula
+        )
+        free = model.predict_survival_function(some.iloc[test_on], times=[horizon])
+        risks.append(1 - free.iloc[0])
+    return pd.concat(risks).loc[some.index]
+
+
+by_hand = pd.DataFrame(
+    {"Without score": held_out(clinical), "With score": held_out(genetic)}
+)
+by_hand.head()
+
+# %% [markdown] tags=["lesson"]
+# The [concordance](../../book/glossary.md#concordance) says how well each column ranks the people. lifelines expects a score that
+# is higher for those who last *longer*, so the risk needs a minus sign.
+
+# %% tags=["lesson"]
+from lifelines.utils import concordance_index
+
+by_hand.apply(lambda risk: concordance_index(some.time_any, -risk, some.fractured))
+
+# %% [markdown]
+# The table does so for every site, fills gaps within each fold, and adds intervals. It judges at the
+# horizon, so its AUC is not quite the concordance. People who
 # were censored before the horizon have no known outcome. Each counts as a fracture in part, by
 # the chance that others with the same risks had of one in the years that remained.
 
@@ -231,6 +277,11 @@ report.table(
     "performance", shown, f"Performance at {horizon:g} years", across="measure"
 )
 report.result("auc_cox", summary.loc[first, fullest, "auc"])
+
+# %% tags=["lesson", "hide-input"]
+if "Any fracture" in judged:
+    theirs = judged["Any fracture"].risks["With score"][: len(some)]
+    report.result("near_held_out", (by_hand["With score"] - theirs).abs().median())
 
 # %% [markdown]
 # The ROC curves show the order of the risks, and the calibration plot their size. Its "observed"
@@ -271,7 +322,8 @@ if "score" in people:
 # A move up is right for someone who fractures, and a move down for someone who does not. The *net
 # reclassification index* (NRI) adds the net share of right moves in the two groups. Its
 # category-free form counts every change in risk, however small. We show it because papers report it,
-# but do not trust it: it is not a *proper* measure, so a model can raise it by getting its risks wrong.
+# but do not trust it: a model can raise it by getting its risks wrong. A measure
+# that cannot be fooled in that way, such as the Brier score, is called *proper*.
 
 # %% tags=["hide-input"]
 if "score" in people:

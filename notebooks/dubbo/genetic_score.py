@@ -25,12 +25,15 @@
 # **You will learn** how genotypes become a score, the mistakes that spoil one silently, and how to
 # estimate its effect with a linear regression.
 
-# %% tags=["hide-input"]
-from typing import Annotated, Literal
-
+# %%
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from statsmodels.regression.linear_model import OLS
+
+# %% tags=["hide-input"]
+from typing import Annotated, Literal
+
 from helpers import figures
 from helpers.parameters import (
     Between,
@@ -45,7 +48,6 @@ from helpers.report.frames import write_csv
 from helpers.studies import dubbo
 from helpers.studies.dubbo import generator, regression
 from helpers.wording import number
-from statsmodels.regression.linear_model import OLS
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, and of any split into folds.

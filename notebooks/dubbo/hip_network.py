@@ -20,11 +20,16 @@
 # **You will learn** to build, train and use a neural network in Keras, to tune it by
 # cross-validation, and to compare it fairly with simpler models.
 
+# %%
+import numpy as np
+import pandas as pd
+from lifelines import CoxPHFitter
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.bone.garvan import garvan_risk
 from helpers.evaluation import (
@@ -48,9 +53,6 @@ from helpers.report import Report
 from helpers.studies import dubbo
 from helpers.studies.dubbo import fractures, hip, interactions, saving
 from helpers.wording import with_interval
-from lifelines import CoxPHFitter
-from sklearn.linear_model import LogisticRegression
-from sklearn.svm import SVC
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, and of any split into folds.
@@ -201,17 +203,22 @@ optimizer = keras.optimizers.Adam(learning_rate=0.03)
 # %% [markdown] tags=["lesson"]
 # ## Training one network in Keras
 #
-# To keep this first one simple, we take only the women whose outcome is known, and set some aside.
+# To keep this first one simple, we take the training women whose outcome is known, and set some aside.
+# One gap would turn every weight into `nan`, with no error, so `SimpleImputer` fills any with the median.
 
 # %% tags=["lesson"]
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 
-known = people[(people.event_hip != 0) | (people.time_hip > horizon)]
+known = people.iloc[train].query("event_hip != 0 or time_hip > @horizon")
 broke = ((known.event_hip == 1) & (known.time_hip <= horizon)).to_numpy(float)
-facts = pd.get_dummies(known[sets[fullest]], drop_first=True).to_numpy(float)
+inputs = known[bmd_inputs + other_inputs]
+facts = pd.get_dummies(inputs, drop_first=True, dtype=float)
 x_fit, x_new, y_fit, y_new = train_test_split(
-    facts, broke, test_size=test_share, stratify=broke, random_state=seed
+    facts, broke, test_size=1 / 3, stratify=broke, random_state=seed
 )
+fill = SimpleImputer(strategy="median").fit(x_fit)
+x_fit, x_new = fill.transform(x_fit), fill.transform(x_new)
 x_fit.shape
 
 # %% [markdown] tags=["lesson"]
@@ -237,6 +244,17 @@ from sklearn.metrics import roc_auc_score
 by_hand = first.predict(x_new, verbose=0).ravel()
 roc_auc_score(y_new, by_hand)
 
+# %% [markdown] tags=["lesson"]
+# Its rival gets the same rows. It has a penalty too, which is stronger when `C` is smaller, and so it
+# also needs its inputs on one scale.
+
+# %% tags=["lesson"]
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+rival = make_pipeline(StandardScaler(), LogisticRegression(C=0.1)).fit(x_fit, y_fit)
+roc_auc_score(y_new, rival.predict_proba(x_new)[:, 1])
+
 # %% tags=["lesson", "hide-input"]
 same = networks.Member(
     networks.blueprint(first), x_fit, y_fit, np.ones(len(y_fit)), seed
@@ -248,7 +266,7 @@ report.result(
 )
 
 # %% [markdown] tags=["lesson"]
-# That is a whole neural network. What remains is to choose its size with care, and to ask whether
+# That is a whole neural network. Both AUCs rest on few fractures, so their gap means little. What remains is to choose its size with care, and to ask whether
 # it was worth the trouble.
 
 # %% [markdown]
@@ -432,7 +450,8 @@ for (name, *_), trial in searched.items():
 
 # %% [markdown]
 # *Nearest neighbours* gives a woman the risk seen among the training women most like her. A *support
-# vector machine* (SVM) draws a curved boundary between cases and the rest.
+# vector machine* (SVM) draws a curved boundary between cases and the rest. `held_out` fills the gaps and
+# scales the inputs within each fold, and then fits each setting.
 
 # %%
 logistics = [

@@ -21,11 +21,14 @@
 # **You will learn** to work out net benefit when follow-up is incomplete, to read a decision curve,
 # and what ignoring death does to it.
 
+# %%
+import numpy as np
+import pandas as pd
+from lifelines import CoxPHFitter
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.evaluation import evaluate
 from helpers.parameters import (
@@ -45,7 +48,6 @@ from helpers.studies.dubbo import fractures, power, saving
 from helpers.survival import FineGrayFitter
 from helpers.survival.cox import fit_hazards
 from helpers.wording import number
-from lifelines import CoxPHFitter
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, and of any split into folds.

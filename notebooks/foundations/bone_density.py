@@ -16,12 +16,14 @@
 # **You will learn** what a bone scan measures, how a T-score and a Z-score are worked out, and
 # where in the population the fractures happen.
 
-# %% tags=["hide-input"]
-from typing import Annotated, Literal
-
+# %%
 import numpy as np
 import pandas as pd
 import seaborn as sns
+
+# %% tags=["hide-input"]
+from typing import Annotated, Literal
+
 from helpers import figures
 from helpers.bone.density import WHO_CLASSES, t_score, who_class
 from helpers.bone.garvan import garvan_risk

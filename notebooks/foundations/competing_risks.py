@@ -16,11 +16,13 @@
 # **You will learn** why censoring and death differ, two ways to estimate a risk over time, and how
 # to fit Cox and Fine-Gray models.
 
+# %%
+import numpy as np
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.figures import sketches
 from helpers.parameters import Between, Seed

@@ -19,17 +19,19 @@
 # **You will learn** the AUC, calibration and net benefit, how to compute them with scikit-learn,
 # and the two commonest ways of fooling yourself.
 
+# %%
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.evaluation import Binary, Recalibration, evaluate
 from helpers.figures import sketches
 from helpers.parameters import Between, Seed
 from helpers.report import Report
-from scipy.special import expit, logit
 
 # %% tags=["parameters"]
 # Seed of the simulated patients.

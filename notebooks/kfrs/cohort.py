@@ -22,10 +22,12 @@
 # records are closed, so we make up tables of the same kind and size. They include near misses, such
 # as a fracture that was only suspected, and the rules must reject those.
 
+# %%
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import pandas as pd
 from helpers import figures
 from helpers.parameters import (
     Between,

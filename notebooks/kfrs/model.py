@@ -16,10 +16,14 @@
 # **You will learn** to turn categories into columns of ones and zeros, to fit Cox and Fine-Gray
 # models to them, and to turn hazard ratios into risks.
 
+# %%
+import numpy as np
+import pandas as pd
+from lifelines import CoxPHFitter
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import pandas as pd
 from helpers.bone.kfrs import kfrs_model
 from helpers.evaluation import TimeToEvent
 from helpers.parameters import (
@@ -40,9 +44,7 @@ from helpers.studies.kfrs import (
     plots,
     profiles,
 )
-from helpers.survival import FineGrayFitter
 from helpers.survival.cox import fit_hazards
-from lifelines import CoxPHFitter
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort and of the split into halves.
@@ -87,9 +89,11 @@ development = kfrs.by_sex(people, "development")
 
 # %% [markdown] tags=["lesson"]
 # Here it is for the women. `cut` makes the bands, and `get_dummies` makes their columns.
+# Someone who falls in no band would get only zeros, and pass for the reference. So first we keep
+# those who are old enough, and have a BMI.
 
 # %% tags=["lesson"]
-women = development["women"]
+women = development["women"].query("age >= 50").dropna(subset="bmi")
 age = pd.cut(women.age, [50, 60, 70, 80, 200], right=False, labels=[50, 60, 70, 80])
 bmi = pd.cut(
     women.bmi,
@@ -104,6 +108,9 @@ coded.head()
 # %% [markdown] tags=["lesson"]
 # Add the yes/no factors and the follow-up, and fit. `FineGrayFitter` is Bonebook's, because no
 # other well-kept Python library has the model, and it is called like those of lifelines.
+
+# %%
+from helpers.survival import FineGrayFitter
 
 # %% tags=["lesson"]
 factors = ["recent_fracture", "smoking", "exercise"]
@@ -217,8 +224,32 @@ report.figure(
 # Let $F_0$ be the risk of a person in every reference category. For anyone else,
 #
 # $$ \text{risk} = 1 - (1 - F_0)^{\text{product of their hazard ratios}}. $$
+
+# %% [markdown] tags=["lesson"]
+# Here is that sum for a smoker in her seventies, from the small model above. The fit holds the
+# reference woman's *cumulative hazard*, which is her hazard added up over time, and that gives $F_0$.
+
+# %% tags=["lesson"]
+f0 = 1 - np.exp(-by_hand.baseline_cumulative_hazard_.asof(horizon))
+ratio = by_hand.summary["exp(coef)"][["age_70", "smoking"]].prod()
+her_risk = 1 - (1 - f0) ** ratio
+her_risk
+
+# %% [markdown] tags=["lesson"]
+# The model does the same for every row of a table that has its columns.
+
+# %% tags=["lesson"]
+her = pd.DataFrame(0, ["Her"], by_hand.params_.index).assign(age_70=1, smoking=1)
+predicted = by_hand.predict_cumulative_incidence(her, [horizon])
+predicted
+
+# %% tags=["lesson", "hide-input"]
+report.result("gap_risk", her_risk - predicted.iloc[0, 0])
+
+# %% [markdown]
+# One Cox model cannot give this risk, since it ignores death. [Two of them](../foundations/competing_risks.ipynb) can.
 #
-# Those few numbers are the whole model. We also fit them on both halves together and save that,
+# $F_0$ and the ratios are the whole model, and `portable` packs them up for both sexes. We also fit them on both halves together and save that,
 # so that another hospital could [score its patients](../practice/score_patients.ipynb) without seeing ours.
 
 # %%

@@ -19,11 +19,13 @@
 # **You will learn** to check a model on people it has not seen, and how a score can rank well and
 # still give the wrong risks.
 
+# %%
+import numpy as np
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.bone.kfrs import kfrs_model, table_1_shares
 from helpers.evaluation import TimeToEvent, evaluate
@@ -40,7 +42,6 @@ from helpers.published import paper
 from helpers.report import Report
 from helpers.studies import kfrs
 from helpers.studies.kfrs import generator, modelling, plots, profiles
-from helpers.survival import FineGrayFitter
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort and of the split into halves.
@@ -73,6 +74,8 @@ people = report.cohort(cohort)
 
 # %% [markdown]
 # ## Fit on one half, predict the other
+#
+# A plan's `design` is the dummy coding of the [last chapter](model.ipynb).
 
 # %%
 development, validation = (
@@ -84,6 +87,8 @@ development, validation = (
 plans = modelling.plans(development, horizon, report)
 
 # %%
+from helpers.survival import FineGrayFitter
+
 models = {
     sex: FineGrayFitter().fit(plan.design(development[sex]), "time_years", "event")
     for sex, plan in plans.items()
@@ -105,30 +110,52 @@ else:
     )
 
 # %% [markdown] tags=["lesson"]
-# ## Calibration by hand
+# ## Validation by hand
 #
-# Nobody in the synthetic cohort is lost before seven years, so we can simply count. Sort the women
-# into groups by predicted risk, and set the mean prediction beside the share who fractured.
+# Take up to 20,000 women whom the model has not seen, and predict their risks.
 
 # %% tags=["lesson"]
-women = validation["women"]
-checked = pd.DataFrame(
-    {
-        "predicted": scores["Fitted here"].risk(women, horizon),
-        "observed": (women.event == 1) & (women.time_years <= horizon),
-    }
-)
-fifth = pd.qcut(checked.predicted, 5, labels=False, duplicates="drop")
-checked.groupby(fifth.rename("group")).mean()
+women = validation["women"].head(20_000)
+coded = plans["women"].design(women)
+risk = models["women"].predict_cumulative_incidence(coded, [horizon]).iloc[0]
+risk.describe()
 
 # %% [markdown] tags=["lesson"]
-# If the model is calibrated, the two columns match in every row. The [AUC](../../book/glossary.md#AUC) comes from
-# each woman's own risk and outcome, before grouping.
+# Sort them into fifths by that risk, and set each mean prediction beside what happened. Counting the
+# fractures would miss those of women who were lost early, so we use the
+# [Aalen-Johansen estimator](../../book/glossary.md#Aalen-Johansen%20estimator). lifelines needs all times to differ, so each gets a tiny nudge.
 
 # %% tags=["lesson"]
-from sklearn.metrics import roc_auc_score
+from lifelines import AalenJohansenFitter
 
-by_hand = roc_auc_score(checked.observed, checked.predicted)
+years = women.time_years * np.random.default_rng(seed).uniform(
+    0.999999, 1, len(women)
+)
+
+
+def observed(group):
+    curve = AalenJohansenFitter(calculate_variance=False)
+    curve.fit(years[group.index], women.event[group.index], event_of_interest=1)
+    return curve.predict(horizon)
+
+
+fifth = pd.qcut(risk, 5, labels=False, duplicates="drop").rename("group")
+checked = risk.groupby(fifth).agg(predicted="mean", observed=observed)
+checked
+
+# %% [markdown] tags=["lesson"]
+# If the model is calibrated, the two columns match in every row, but for chance.
+#
+# The paper's c-statistic is the [concordance](../../book/glossary.md#concordance). lifelines expects a score that is higher for
+# those who last *longer*, so the risk needs a minus sign. A woman who dies will never fracture, so
+# she counts as lasting beyond the horizon.
+
+# %% tags=["lesson"]
+from lifelines.utils import concordance_index
+
+broke = (women.event == 1) & (women.time_years <= horizon)
+lasted = women.time_years.mask(women.event == 2, horizon + 1)
+by_hand = concordance_index(lasted, -risk, broke)
 by_hand
 
 # %% [markdown]
@@ -149,9 +176,11 @@ for sex in models:
     )
 
 # %% tags=["lesson", "hide-input"]
-report.result(
-    "near_auc", by_hand - judged["women"].summary.estimate["Fitted here", "auc"]
-)
+theirs = TimeToEvent(women.time_years, women.event, horizon)
+same = evaluate(theirs, {"": risk}, measures=["concordance"]).summary.estimate
+report.result("near_concordance", by_hand - same.iloc[0])
+first = theirs.risk_among((fifth == 0).to_numpy()).value
+report.result("near_observed", checked.observed.iloc[0] - first)
 
 # %% [markdown]
 # ## Calibration
@@ -181,10 +210,11 @@ if "women" in judged:
 # %% [markdown]
 # ## Discrimination
 #
-# The paper's c-statistic is called *concordance* here: the chance that someone who fractures was
-# ranked above someone who fractured later or never. It follows from the hazard ratios and from how
+# The concordance is the chance that someone who fractures was ranked above someone who fractured
+# later or never. The [AUC](../../book/glossary.md#AUC) ignores when, and so differs a little. Both follow from the hazard ratios and from how
 # common the factors are. The baseline $F_0$ does
-# not change anyone's rank, so two versions that differ only in it will tie.
+# not change anyone's rank, so two versions that differ only in it will tie. The tables also give the
+# [calibration intercept and slope](../../book/glossary.md#calibration%20intercept), which should be 0 and 1.
 
 # %% tags=["hide-input"]
 for sex, result in judged.items():

@@ -24,11 +24,13 @@
 # **You will learn** to size a study, to bend a line with splines, to fill gaps honestly, and to
 # correct a model's performance with the bootstrap.
 
+# %%
+import numpy as np
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.development import develop
 from helpers.errors import EstimationError

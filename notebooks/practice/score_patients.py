@@ -22,11 +22,13 @@
 # **You will learn** how a published model becomes a risk, and what it needs to know about each
 # patient.
 
+# %%
+import pandas as pd
+import seaborn as sns
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import pandas as pd
-import seaborn as sns
 from helpers import figures
 from helpers.bone.calculators import calculator
 from helpers.bone.kfrs import FACTORS, kfrs_model

@@ -25,11 +25,13 @@
 # **You will learn** the checks that a model should pass before a clinic uses it, and how to repair
 # one whose risks are the wrong size.
 
+# %%
+import numpy as np
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.evaluation import completed, evaluate
 from helpers.parameters import (

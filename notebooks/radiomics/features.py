@@ -20,11 +20,13 @@
 # **You will learn** to extract features with pyradiomics, what a texture feature measures, and how
 # to allow for hundreds of tests.
 
+# %%
+import numpy as np
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import numpy as np
-import pandas as pd
 from helpers import imaging, tables
 from helpers.figures import scans
 from helpers.parameters import (
@@ -219,14 +221,23 @@ images = {
 inside = phantom.as_image(np.pad(np.ones(poor.shape, np.uint8), 1))
 
 # %% [markdown]
-# The image and the mask can be SimpleITK images, as here, or the paths of two files.
+# The image and the mask can be SimpleITK images, as here, or the paths of two files. `label` is the
+# number that marks our bone in the mask, such as 31 for L1 in TotalSegmentator's. Every voxel with that
+# number is taken as one region.
 
 # %%
 from radiomics.featureextractor import RadiomicsFeatureExtractor
 
 extractor = RadiomicsFeatureExtractor(binWidth=bin_width, additionalInfo=False)
-values = pd.DataFrame(
-    {name: extractor.execute(image, inside) for name, image in images.items()}
+values = (
+    pd.DataFrame(
+        {
+            name: extractor.execute(image, inside, label=1)
+            for name, image in images.items()
+        }
+    )
+    .map(np.real)
+    .astype(float)
 )
 len(values)
 
@@ -241,7 +252,7 @@ few = [
 ]
 report.table(
     "one_call",
-    values.loc[few].astype(float).rename(schema.feature_label),
+    values.loc[few].rename(schema.feature_label),
     "Four of the features",
 )
 report.claim("feature_values", (len(imaging.LEVELS) + 1) * len(values))
@@ -259,7 +270,8 @@ report.table(
 #
 # The same call now runs on each whole vertebra, arch included, as in the paper. Synthetic scans
 # get their masks from the [network of the last chapter](segmentation.ipynb). Texture depends on
-# the size of a voxel, so scans from different protocols must be resampled to one `spacing`.
+# the size of a voxel, so scans from different protocols must be resampled to one `spacing`. In
+# pyradiomics itself, that is the extractor's `resampledPixelSpacing=[1, 1, 1]`.
 
 # %% tags=["hide-input"]
 extraction = batches.Extraction(bin_width, tuple(spacing))

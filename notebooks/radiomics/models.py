@@ -19,11 +19,20 @@
 # **You will learn** to put imputation, feature selection and a model into one pipeline, and why one
 # split of a small cohort settles little.
 
+# %%
+import pandas as pd
+from optuna.distributions import FloatDistribution, IntDistribution
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import KNNImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
 # %% tags=["hide-input"]
 from dataclasses import replace
 from typing import Annotated
 
-import pandas as pd
 from helpers import figures, imaging, tables
 from helpers.cache import fit_once
 from helpers.evaluation import (
@@ -55,13 +64,6 @@ from helpers.studies.radiomics import (
     showing,
 )
 from helpers.wording import number
-from optuna.distributions import FloatDistribution, IntDistribution
-from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.impute import KNNImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, the network and every random step.
@@ -325,7 +327,7 @@ report.table("tuning", tuning.rename_axis("model"), caption)
 # %% [markdown]
 # ## The test
 #
-# Only now do the test patients' outcomes come in. Compare each model's two AUCs: the gap between
+# No choice in these four models has used the test patients' outcomes. Compare each model's two AUCs: the gap between
 # training and test is [overfitting](../../book/glossary.md#overfitting).
 
 

@@ -22,10 +22,12 @@
 # **You will learn** what a CT scan and a mask are as arrays, how an outline is scored, how a U-Net
 # is built, and how heights reveal a fracture.
 
+# %%
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import pandas as pd
 from helpers import figures, imaging, tables
 from helpers.figures import scans
 from helpers.imaging.levels import NUMBERED
@@ -161,6 +163,7 @@ report.result("gap_dice", by_hand - imaging.dice(guess, bone))
 # %% tags=["lesson"]
 def unet():
     import keras
+
     from helpers.imaging.layers import Convolve, Enlarge
 
     scan = keras.Input((None, None, None, 1))

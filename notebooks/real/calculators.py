@@ -19,11 +19,13 @@
 # **You will learn** to apply published calculators to a survey, to correct a risk for death, and to
 # test how far a result leans on an assumption.
 
+# %%
+import numpy as np
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.bone.density import t_score
 from helpers.bone.garvan import garvan_risk

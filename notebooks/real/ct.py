@@ -20,10 +20,13 @@
 # **You will learn** to take a scan from its file to its features, and to test whether a feature can
 # be trusted before you model it.
 
+# %%
+import pandas as pd
+from sklearn.impute import KNNImputer
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import pandas as pd
 from helpers import imaging
 from helpers.figures import scans
 from helpers.imaging.agreement import compare_levels
@@ -42,7 +45,6 @@ from helpers.studies.radiomics import (
     showing,
 )
 from helpers.tables import Request
-from sklearn.impute import KNNImputer
 
 # %% tags=["parameters"]
 # The folder from `bonebook fetch ct-example DIR`. Empty shows the recorded run.
@@ -149,7 +151,7 @@ others = {
     "Slices twice as thick": ct.features(ct.thicker(scan, 2), theirs, bin_width),
 }
 moved = ct.changes(usual, others)
-(moved < tolerance).sum()
+(moved < tolerance).sum().to_frame("Features")
 
 # %% [markdown]
 # Those are the numbers of features that move by less than the tolerance. A feature's move is its

@@ -20,10 +20,12 @@
 # **You will learn** to compare a Keras network fairly with regression, and to read a learning curve:
 # how a method improves as it is given more people.
 
+# %%
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated
 
-import pandas as pd
 from helpers.learning import networks
 from helpers.parameters import Between, Nhanes, Seed
 from helpers.real import Survey, curves, screening

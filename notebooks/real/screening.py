@@ -21,11 +21,13 @@
 # **You will learn** to build a cohort from a survey's tables, when to use survey weights, and how
 # to ask whether new predictors beat simple ones.
 
+# %%
+import numpy as np
+import pandas as pd
+
 # %% tags=["hide-input"]
 from typing import Annotated, Literal
 
-import numpy as np
-import pandas as pd
 from helpers import figures
 from helpers.bone.density import t_score
 from helpers.bone.garvan import ost

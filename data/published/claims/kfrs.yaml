@@ -52,7 +52,7 @@ claims:
     claim: The extraction gives back the share of each risk factor.
     evidence: recovered
     rule: within
-    note: Ours counts the true shares that lie in our simultaneous 95% intervals.
+    note: Ours counts the true shares that lie in our intervals, which are widened to hold all together 95% of the time.
   - id: table_2
     chapter: cohort
     claim: It gives back the share of men and of women who fracture.
@@ -82,7 +82,7 @@ claims:
     claim: The Fine-Gray models find the true hazard ratios.
     evidence: recovered
     rule: within
-    note: Ours counts those that lie in our simultaneous 95% intervals.
+    note: Ours counts those that lie in our intervals, which are widened to hold all together 95% of the time.
   - id: table_4
     headline: true
     chapter: model

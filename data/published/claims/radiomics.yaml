@@ -83,7 +83,7 @@ claims:
     claim: The women with a fracture have the mean age that the generator was given.
     evidence: recovered
     rule: covers
-    note: The three intervals are simultaneous.
+    note: The three intervals are widened to hold all together 95% of the time.
   - id: t_score_total_hip
     chapter: features
     claim: The women with a fracture have the mean total hip T-score that the generator was given.

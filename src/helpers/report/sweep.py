@@ -34,7 +34,7 @@ def _curves(frame: pd.DataFrame, varied: str) -> Figure:
     """Each result against the first parameter, with a line for each setting of the others."""
     measures = frame["measure"].unique()
     rows, several = -(-len(measures) // 2), frame["others"].nunique() > 1
-    figure, axes = figures.canvas(min(2, len(measures)), rows, height=0.4 + 2.2 * rows)
+    figure, axes = figures.canvas(min(2, len(measures)), rows, height=0.4 + 2.5 * rows)
     for position, ax in enumerate(np.atleast_1d(axes)):
         if position >= len(measures):
             ax.remove()
@@ -67,9 +67,8 @@ def _figure(runs: list[SweptRun], names: list[str]) -> str:
     figures.use_theme()
     on_a_scale = frame["x"].dtype.kind in "if" and first != "seed"
     png = figures.to_png(_curves(frame, first) if on_a_scale else figures.panels(frame))
-    caption = (
-        f"{min(len(names), MOST_PANELS)} of the {len(names)} results that vary, with 95% intervals."
-    )
+    caption = f"{min(len(names), MOST_PANELS)} of the {len(names)} results that vary"
+    caption += ", with 95% intervals where they have one." if frame["low"].notna().any() else "."
     return markup.picture(png, caption, f"One panel a result, against {first}.")
 
 
@@ -91,7 +90,9 @@ def sweep_html(runs: list[SweptRun]) -> str:
         _figure(done, moved) if moved else markup.paragraph("No result differs between the runs.")
     ]
     parts.append(
-        markup.grid(["Run", *map(human, moved)], rows, "The results that vary, with 95% intervals")
+        markup.grid(
+            ["Run", *map(human, moved)], rows, "The results that vary, with any 95% intervals"
+        )
     )
     parts += [
         markup.paragraph(f"{run.label} stopped at {run.failure}", "caution")

@@ -40,8 +40,9 @@ def correlations(x: pd.DataFrame) -> Figure:
 def confusion_matrices(judged: Judgement, threshold: float, most: int = 6) -> Figure:
     """Counts of right and wrong calls for the first models."""
     risks = dict(list(judged.risks.items())[:most])
-    rows = -(-len(risks) // 3)
-    figure, axes = figures.canvas(3, rows, height=2.3 * rows)
+    across = 2 if len(risks) in (2, 4) else 3
+    rows = -(-len(risks) // across)
+    figure, axes = figures.canvas(across, rows, height=2.4 * rows)
     for ax, (name, risk) in zip(axes, risks.items(), strict=False):
         counts = np.bincount(2 * judged.outcome.case + (risk >= threshold), minlength=4).reshape(
             2, 2
@@ -86,7 +87,7 @@ def families(league: pd.DataFrame) -> Figure:
 
 def drawn_by_shap(xlabel: str = "", height: float = 5.2) -> Figure:
     """The figure that shap has just drawn, at the page's width."""
-    figure = plt.gcf()
+    plt.close(figure := plt.gcf())  # else a notebook shows it too
     figure.set_size_inches(6.2, height)
     for ax in figure.axes:
         ax.grid(False)
