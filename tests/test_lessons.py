@@ -34,7 +34,9 @@ def unfolded(chapter):
 @every_chapter
 def test_unfolded_code_is_the_method_and_fits_the_page(chapter):
     for code in unfolded(chapter):
-        assert not re.search(r"report\.(?!cohort|request)\w+\(|fit_once|cached", code), code
+        assert not re.search(
+            r"report\.(?!cohort|request)\w+\(|fit_once|cached|\b(caption|alt) =", code
+        ), code
         assert max(map(len, code.splitlines())) <= 84, code
 
 

@@ -289,7 +289,7 @@ report.figure(
 # %% [markdown]
 # Curves that lie on top of each other mean that the choice among those variants hardly matters.
 #
-# Figure 6 shows every variant. F1 is the harmonic mean of precision and recall.
+# Figure 6 shows every variant. F1 is an average of precision and recall that is low if either is.
 
 # %%
 report.figure(
@@ -453,7 +453,7 @@ report.table(
 # exist, so the models and their AUCs do not change.
 
 # %% [markdown] tags=["exercise"]
-# **Write a few lines.** Is the winner really better than the next few? Use `best.contrasts`, which
+# **Write a few lines.** Is the winner really better than the best of the other families? Use `best.contrasts`, which
 # compares models on the same rows.
 
 # %% [markdown] tags=["solution", "remove-cell"]

@@ -296,7 +296,7 @@ for end, row in {"highest": totals.idxmax(), "lowest": totals.idxmin()}.items():
 # %% tags=["hide-input"]
 top = importance.head(2)
 report.say(
-    f"{winner.name} leans most on {' and '.join(diabetes.LABELS[name].lower() for name in top.index)}. Together they hold {top.sum() / importance.sum():.0%} of all the importance."
+    f"{winner.name} leans most on {' and '.join(diabetes.LABELS[name].replace('Female', 'sex').lower() for name in top.index)}. Together they hold {top.sum() / importance.sum():.0%} of all the importance."
 )
 
 # %% [markdown]

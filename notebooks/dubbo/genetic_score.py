@@ -274,6 +274,7 @@ if "score" in people:
         "scores",
         people.filter(["id", "sex", "score"]).reset_index(drop=True),
         "The first scores",
+        fold=True,
     )
 
 # %% tags=["lesson", "hide-input"]
@@ -295,7 +296,7 @@ if "score" in people:
         else "shows no clear link to bone"
     )
     report.say(
-        f"A higher score {way}. It explains {shares.estimate[main]:.1f}% of how people differ in {dubbo.label(sites[0])}, and leaves the rest unexplained."
+        f"A higher score {way}. {dubbo.label(sites[0])} differs between people, and the score explains {shares.estimate[main]:.1f}% of that."
     )
 else:
     report.say(

@@ -508,10 +508,10 @@ methods["True risk"] = rivals.unfitted(truth, everyone)
 
 # %%
 aucs, leads = comparing.compare(outcome, methods, everyone, "Network")
-both = pd.concat({"AUC": aucs, "The network's lead": leads}, names=["column"])
-caption = f"Each method on all {len(people):,} women, in {rounds} × {folds} folds"
 
 # %% tags=["hide-input"]
+both = pd.concat({"AUC": aucs, "The network's lead": leads}, names=["column"])
+caption = f"Each method on all {len(people):,} women, in {rounds} × {folds} folds"
 report.table("comparison", both, caption, across="column")
 
 # %% tags=["hide-input"]

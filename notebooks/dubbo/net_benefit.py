@@ -47,7 +47,7 @@ from helpers.studies import dubbo
 from helpers.studies.dubbo import fractures, power, saving
 from helpers.survival import FineGrayFitter
 from helpers.survival.cox import fit_hazards
-from helpers.wording import number
+from helpers.wording import number, with_interval
 
 # %% tags=["parameters"]
 # Seed of the synthetic cohort, and of any split into folds.
@@ -156,6 +156,7 @@ report.table(
 women = people[people.sex == "female"]
 women = women.assign(years=women[f"time_{site}"], broke=women[f"event_{site}"] == 1)
 formula = " + ".join(models[fullest])
+print(formula)
 fit = CoxPHFitter().fit(women, "years", "broke", formula=formula)
 risk = 1 - fit.predict_survival_function(women, times=[horizon]).iloc[0]
 flagged = women[risk >= threshold]
@@ -309,9 +310,11 @@ for name in judged:
             chances[power.SHOWS][name],
         )
         report.claim(
-            f"{claim}_{name.lower()}", gain.iloc[0], power=shows[" − ".join(pair)]
+            f"{claim}_{name.lower()}",
+            gain.iloc[0],
+            power=shows[" over ".join(pair)],
         )
-most = chances[power.SHOWS].xs(" − ".join(pairs[3]), level="comparison").max()
+most = chances[power.SHOWS].xs(" over ".join(pairs[3]), level="comparison").max()
 report.result("power_net_benefit", most)
 report.say(
     f"Once BMD is known, at most {most:.0%} of studies show a gain from the score, in either sex. "
@@ -358,14 +361,15 @@ report.table(
 
 # %% [markdown]
 # With death competing, observed / expected falls for the Cox model, which counts fractures that
-# people would not live to have. The Fine-Gray model does not make that mistake.
+# people would not live to have. The Fine-Gray model does not make that mistake. Among so many
+# intervals, one can miss zero by chance alone.
 
 # %% [markdown]
 # ## The answer
 
 # %% tags=["hide-input"]
 for (group, comparison), row in gains.iterrows():
-    if comparison == " − ".join(pairs[3]):
+    if comparison == " over ".join(pairs[3]):
         shows = (
             "a clear gain"
             if row.low > 0
@@ -374,7 +378,7 @@ for (group, comparison), row in gains.iterrows():
             else "no clear gain"
         )
         report.say(
-            f"{group}: once BMD is known, the score brings {shows} at {threshold:.0%}. It is worth {number(1000 * row.estimate)} fractures flagged in 1,000 people."
+            f"{group}: once BMD is known, the score brings {shows} at {threshold:.0%}. In fractures flagged for each 1,000 people, it is {with_interval(*1000 * row[['estimate', 'low', 'high']])}."
         )
 if "Full" not in models:
     report.say("That needs both BMD and a score, and this run lacks one of them.")

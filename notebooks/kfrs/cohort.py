@@ -144,7 +144,7 @@ for sex, table in table_1.items():
 
 # %% tags=["lesson"]
 totals = people.assign(fractures=people.event == 1)
-totals = totals.groupby("sex")[["fractures", "time_years"]].sum()
+totals = totals.groupby("sex")[["fractures", "time_years"]].sum().astype(int)
 totals.assign(per_1000_years=1000 * totals.fractures / totals.time_years)
 
 # %% [markdown]

@@ -214,7 +214,7 @@ if "women" in judged:
 # later or never. The [AUC](../../book/glossary.md#AUC) ignores when, and so differs a little. Both follow from the hazard ratios and from how
 # common the factors are. The baseline $F_0$ does
 # not change anyone's rank, so two versions that differ only in it will tie. The tables also give the
-# [calibration intercept and slope](../../book/glossary.md#calibration%20intercept), which should be 0 and 1.
+# [calibration intercept and slope](../../book/glossary.md#calibration%20intercept), which should be 0 and 1, and the [ICI](../../book/glossary.md#ICI).
 
 # %% tags=["hide-input"]
 for sex, result in judged.items():
@@ -290,7 +290,8 @@ report.result("top_tenth_printed", as_printed)
 # ## Net benefit
 #
 # Does the difference matter? A decision curve shows the [net benefit](../../book/glossary.md#net%20benefit) of treating everyone
-# whose risk reaches a threshold. Risks that are too high send too many people for treatment.
+# whose risk reaches a threshold. Risks that are too high send too many people for treatment. Where a
+# curve falls below zero, following the score does more harm than treating nobody.
 
 # %%
 report.figure(

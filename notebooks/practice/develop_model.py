@@ -14,8 +14,9 @@
 # everyone, and then measure how much you have fooled yourself.
 #
 # ```text
-# bonebook run practice/develop_model -p data clinic.xlsx -p predictors '[age, sex, t_score]' \
-#     -p splines '{age: 4}' -p time years -p event status -p horizon 10 -p death competes
+# bonebook run practice/develop_model -p data clinic.xlsx \
+#     -p predictors '[age, sex, t_score]' -p splines '{age: 4}' \
+#     -p time years -p event status -p horizon 10 -p death competes
 # ```
 #
 # For a yes/no outcome, give `-p outcome COLUMN` in place of the last four. With no table, the chapter
@@ -150,7 +151,7 @@ report.figure(
     "A flow chart from the table to those analysed.",
 )
 report.say(
-    f"{asked.summary(people)} Of {len(people):,} people, {happened.case.sum():,} had the event."
+    f"{asked.summary(people, cohort.linked['in_years'])} Of {len(people):,} people, {happened.case.sum():,} had the event."
 )
 report.result("events", happened.case.sum())
 report.table(

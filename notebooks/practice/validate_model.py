@@ -123,7 +123,7 @@ happened = completed(asked.outcome_of(people), asked.ranks_of(people).values())
 
 # %% tags=["hide-input"]
 report.say(
-    f"{asked.summary(people)} Of {len(people):,} people, {happened.case.sum():,} had the event."
+    f"{asked.summary(people, cohort.linked['in_years'])} Of {len(people):,} people, {happened.case.sum():,} had the event."
 )
 report.result("events", happened.case.sum())
 if gone := {reason: count for reason, count in cohort.left_out.items() if count}:

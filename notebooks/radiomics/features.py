@@ -122,7 +122,7 @@ if (
 # Parts of the published table can be checked without any data. A mean, an SD and a count for each
 # group are all that a t-test needs. Student's form assumes equal spreads, and Welch's does not. The
 # paper names Student's, but its p-value for age is Welch's. For the T-score we count only the women
-# who had a bone scan.
+# who had a bone scan. Neither test gives its printed p-value, though a rank test might.
 
 # %% tags=["lesson", "hide-input"]
 checked = {"age_years": "age_p", "t_score_total_hip": "hip_p"}
@@ -229,16 +229,10 @@ inside = phantom.as_image(np.pad(np.ones(poor.shape, np.uint8), 1))
 from radiomics.featureextractor import RadiomicsFeatureExtractor
 
 extractor = RadiomicsFeatureExtractor(binWidth=bin_width, additionalInfo=False)
-values = (
-    pd.DataFrame(
-        {
-            name: extractor.execute(image, inside, label=1)
-            for name, image in images.items()
-        }
-    )
-    .map(np.real)
-    .astype(float)
-)
+found = {
+    k: extractor.execute(image, inside, label=1) for k, image in images.items()
+}
+values = pd.DataFrame(found).map(np.real).astype(float)
 len(values)
 
 # %% [markdown]
@@ -301,7 +295,7 @@ report.private(
 report.private(
     "features",
     women.join(features, how="inner"),
-    "A table that `models` can read",
+    "A table that the next chapter can read",
     fold=True,
 )
 

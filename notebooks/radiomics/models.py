@@ -152,8 +152,8 @@ fewest_fractures = 2  # a lesson may go on with fewer than anyone should use
 # %% [markdown] tags=["lesson"]
 # ## The whole model as one pipeline
 #
-# Here is the radiomic model in plain scikit-learn. It fills the blanks, puts the features on one
-# scale, keeps the few that survive *recursive elimination* (`RFE`), and fits a [logistic regression](../../book/glossary.md#logistic%20regression) to those. Since every step is inside the pipeline, none of them can see the test
+# Here is the radiomic model in plain scikit-learn. It puts the features on one scale, fills the
+# blanks, keeps the few that survive *recursive elimination* (`RFE`), and fits a [logistic regression](../../book/glossary.md#logistic%20regression) to those. Since every step is inside the pipeline, none of them can see the test
 # patients.
 
 # %% tags=["lesson"]
@@ -339,9 +339,9 @@ def judge(scores, rows=test):
 
 
 judged = judge(outputs)
-alt = "ROC curves of the radiomic, clinical and two combined models."
 
 # %% tags=["hide-input"]
+alt = "ROC curves of the radiomic, clinical and two combined models."
 report.figure(
     "figure_4",
     figures.roc(judged),
@@ -446,7 +446,7 @@ report.result("flagged", (score[test] >= line).sum())
 # fractures as heavily as all the rest. It therefore behaves as if half of the women fracture.
 # The simplest [recalibration](../../book/glossary.md#recalibration) moves its intercept back to the true share. The chapter fits
 # that version again on everyone and saves it, so that another hospital can
-# [apply to its patients](../practice/score_patients.ipynb).
+# [apply it to its patients](../practice/score_patients.ipynb).
 
 # %% tags=["hide-input"]
 final = modelling.saved(
@@ -628,7 +628,8 @@ report.result("auc_noise_chosen_on_everyone", worst.mean())
 #
 # Riley and colleagues give three criteria for the size of a study that develops a model, and the
 # largest answer counts. We grant the model the paper's AUC, and count only its final features.
-# That is generous: choosing features costs as much as fitting them, so every candidate should count.
+# That is generous: choosing features costs as much as fitting them, so every candidate should count. A weaker
+# model needs more women still, and any caution on this page assumes one.
 
 # %%
 hoped = arithmetic.paper("auc.rows.radiomics.test")
@@ -683,9 +684,9 @@ report.slider(
 
 # %% tags=["hide-input"]
 found = judged.summary.loc["Radiomic", "auc"]
-skill = "better than chance" if found.low > 0.5 else "no clearly better than chance"
+skill = "beats" if found.low > 0.5 else "does not clearly beat"
 report.say(
-    f"On the test set, the radiomic model does {skill}, with an AUC of {found.estimate:.2f} ({found.low:.2f} to {found.high:.2f}). Over {repeats} other splits it averages {own.mean():.2f}."
+    f"On the test set, the radiomic model {skill} chance, with an AUC of {found.estimate:.2f} ({found.low:.2f} to {found.high:.2f}). Over {repeats} other splits it averages {own.mean():.2f}."
 )
 for name, each in in_use.items():
     report.say(f"{name} averages {each.mean():.2f} on the same splits.")

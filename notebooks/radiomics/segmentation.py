@@ -122,7 +122,7 @@ report.figure("scan", scan, caption, "Three grey slices through a lumbar spine."
 #
 # SimpleITK reads scans, as in `sitk.ReadImage("scan.nii.gz")`, and turns them into NumPy arrays.
 # The scan holds a density for each voxel. The mask has the same shape, and holds 1 to 5 for L1 to
-# L5, and 0 for what is not bone.
+# L5, and 0 for everything else.
 
 # %% tags=["lesson"]
 import SimpleITK as sitk

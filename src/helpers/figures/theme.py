@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 #: seaborn's colour-blind palette, with the most distinct colours first.
@@ -35,7 +36,7 @@ def canvas(
     columns: int = 1, rows: int = 1, *, height: float = 4.0, **sharing: Any
 ) -> tuple[Figure, Any]:
     """A figure of the page's width, and its axes: one, or a flat array of them."""
-    figure = Figure((WIDTH, height), layout="constrained")
+    figure = Figure((WIDTH, height), layout=ConstrainedLayoutEngine(h_pad=0.07, w_pad=0.07))
     axes = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
     return figure, axes[0] if len(axes) == 1 else axes
 

@@ -140,7 +140,7 @@ class Question:
         }
         return {name: frame[name] for name in self.risks} | turned
 
-    def summary(self, frame: pd.DataFrame) -> str:
+    def summary(self, frame: pd.DataFrame, in_years: bool) -> str:
         """How the outcome is counted, in words."""
         if self.outcome:
             sampled = (
@@ -160,7 +160,8 @@ class Question:
             if (frame[self.event] == 2).any()
             else "No deaths are recorded, so none competes."
         )
-        return f"{counted} The horizon is {self.horizon:g}: in years, or on the follow-up's own scale if that has no unit."
+        unit = "years" if in_years else "on the follow-up's own scale, which has no unit"
+        return f"{counted} The horizon is {self.horizon:g} {unit}."
 
 
 _DEATH = (

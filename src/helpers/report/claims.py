@@ -37,7 +37,7 @@ class Claim(pydantic.BaseModel):
     published: float | str | None = None
     rule: Literal["within", "covers", "above", "below", "none"] = "none"
     tolerance: float = 0
-    #: Whether a trial had shown the result before the rule was set.
+    #: Whether we had seen the result before the rule was set.
     seen_before: bool = False
     #: What our number is, where the claim does not make that plain; or why there can be none.
     note: str = ""

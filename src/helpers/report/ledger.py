@@ -14,7 +14,7 @@ Entry = tuple[Claim, dict[str, Any], str]
 def _row(claim: Claim, record: dict[str, Any], page: str) -> list[object]:
     ours = with_interval(record["value"], record.get("low"), record.get("high"))
     notes = [claim.where and f"{claim.where}.", claim.note]
-    notes.append("A trial had shown this before the rule was set." * claim.seen_before)
+    notes.append("We had seen this before the rule was set." * claim.seen_before)
     if (power := record.get("power")) is not None:
         notes.append(f"A study of this size shows our assumed effect {power:.0%} of the time.")
     target = "–" if claim.published is None else f"{claim.published:,.10g}".replace("-", "−")
@@ -35,8 +35,9 @@ def tables(entries: Iterable[Entry]) -> str:
     """The paper's claims with its headlines first, and then the tests of our code."""
     ranked = sorted(entries, key=lambda entry: (not entry[0].headline, entry[0].rule == "none"))
     rest = ["Ours (95% interval)", "Evidence", "Verdict and rule"]
+    bold = ". Headlines are bold" * any(entry[0].headline for entry in ranked)
     kinds = {
-        False: (["Claim", "Published", *rest], "What we learn about the paper. Headlines are bold"),
+        False: (["Claim", "Published", *rest], f"What we learn about the paper{bold}"),
         True: (["Test", "Truth", *rest], "Does our code work? These say nothing of the paper"),
     }
     return "".join(

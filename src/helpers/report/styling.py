@@ -30,7 +30,9 @@ def tidy_outputs() -> None:
     pd.set_option("display.precision", 3, "display.max_columns", 8)
     np.set_printoptions(precision=3, suppress=True, legacy="1.25")
     if shell := get_ipython():
-        shell.display_formatter.formatters["text/plain"].float_precision = "3"
+        plain = shell.display_formatter.formatters["text/plain"]
+        plain.float_precision = "3"
+        plain.for_type(pd.Series, lambda series, page, _: page.text(series.to_string(max_rows=60)))
 
 
 def stylesheet(root: Path) -> str:

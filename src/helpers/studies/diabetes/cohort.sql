@@ -1,4 +1,4 @@
--- One row for each patient with diabetes and each test. It runs on DuckDB and on PostgreSQL.
+-- One row for each patient with diabetes and each test. For DuckDB or PostgreSQL.
 -- $1 is the start of the ICD-9 codes that count as osteoporosis.
 WITH diabetes AS (
     SELECT hadm_id FROM diagnoses_icd
@@ -21,13 +21,14 @@ limits (itemid, low, high) AS (VALUES  -- what a living patient can have
 ),
 results AS (
     SELECT l.subject_id, l.itemid,
-           CASE WHEN l.valuenum BETWEEN t.low AND t.high THEN l.valuenum END AS possible
+           CASE WHEN l.valuenum BETWEEN t.low AND t.high
+                THEN l.valuenum END AS possible
     FROM labevents l
     JOIN limits t ON t.itemid = l.itemid
     JOIN stay s ON l.subject_id = s.subject_id
     WHERE l.valuenum IS NOT NULL
-      -- A test counts if it was taken during the stay, or is filed under this admission.
-      -- So one taken on the way in counts only if it carries the admission's number.
+      -- A test counts if taken during the stay, or filed under this admission.
+      -- So one taken on the way in counts only with the admission's number.
       AND (l.charttime BETWEEN s.starts AND s.ends OR l.hadm_id = s.owner)
 ),
 means AS (  -- summed as decimals, so that the order of the rows cannot matter
@@ -37,7 +38,8 @@ means AS (  -- summed as decimals, so that the order of the rows cannot matter
     FROM results GROUP BY subject_id, itemid
 )
 SELECT a.subject_id AS id, p.gender,
-       p.anchor_age + CAST(extract(year FROM a.admittime) AS INT) - p.anchor_year AS age,
+       p.anchor_age + CAST(extract(year FROM a.admittime) AS INT)
+           - p.anchor_year AS age,
        coalesce(a.dischtime >= a.admittime, false) AS valid,
        a.subject_id IN (SELECT subject_id FROM stay) AS has_stay,
        a.subject_id IN (SELECT subject_id FROM osteoporosis) AS osteoporosis,

@@ -158,7 +158,7 @@ def benefit_gains(
 ) -> pd.DataFrame:
     """Paired differences in net benefit, for each group and each pair of models that it has."""
     gains = {
-        (group, f"{model} − {reference}"): result.benefit_difference(model, reference, at)
+        (group, f"{model} over {reference}"): result.benefit_difference(model, reference, at)
         for group, result in judged.items()
         for model, reference in pairs
         if {model, reference} <= {*result.risks, "Treat all"}
@@ -168,7 +168,7 @@ def benefit_gains(
 
 def result_name(*words: str) -> str:
     """A group and a comparison as a key of results.json."""
-    return re.sub(r"\W+", "_", " ".join(["gain", *words]).replace("−", "over").lower())
+    return re.sub(r"\W+", "_", " ".join(["gain", *words]).lower())
 
 
 def side_by_side(

@@ -1,20 +1,25 @@
 -- Dates count from each person's check-up: `day` is negative before it.
 CREATE TEMP VIEW claimed AS
-SELECT c.*, date_diff('day', k.exam_date, c.date) AS day FROM claims c JOIN checkups k USING (id);
+SELECT c.*, date_diff('day', k.exam_date, c.date) AS day
+FROM claims c JOIN checkups k USING (id);
 
 CREATE TEMP TABLE prescribed AS
 SELECT id,
        sum(days) FILTER (class = 'osteoporosis' AND day >= -365) > 30 AS treated,
-       sum(days) FILTER (class = 'steroid' AND oral AND day >= -365) > 30 AS glucocorticoids,
+       sum(days) FILTER (class = 'steroid' AND oral AND day >= -365) > 30
+           AS glucocorticoids,
        bool_or(class = 'secondary') AS secondary
 FROM (SELECT p.*, date_diff('day', k.exam_date, p.date) AS day
-      FROM prescriptions p JOIN checkups k USING (id)) JOIN drug_classes USING (drug)
+      FROM prescriptions p JOIN checkups k USING (id))
+JOIN drug_classes USING (drug)
 WHERE day BETWEEN -730 AND -1 GROUP BY id;
 
 CREATE TEMP TABLE diagnosed AS
 SELECT id,
-       count(*) FILTER (factor = 'rheumatoid_arthritis' AND day >= -365 AND NOT inpatient) > 2
-       OR count(*) FILTER (factor = 'rheumatoid_arthritis' AND day >= -365 AND inpatient) > 1
+       count(*) FILTER (factor = 'rheumatoid_arthritis'
+                        AND day >= -365 AND NOT inpatient) > 2
+       OR count(*) FILTER (factor = 'rheumatoid_arthritis'
+                           AND day >= -365 AND inpatient) > 1
            AS rheumatoid_arthritis,
        bool_or(factor = 'secondary_osteoporosis') AS secondary
 FROM claimed JOIN condition_codes ON starts_with(icd10, prefix)
