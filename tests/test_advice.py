@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from support import ROOT, SYNTHETIC, advised, bonebook, results
 
-from helpers.advice import advice
+from helpers.advice import Fix, advice, parameter_file
 from helpers.errors import InputError
 from helpers.runner.planning import plan, select
 from helpers.studies import dubbo, kfrs
@@ -29,6 +29,10 @@ REFUSALS = {
     "sex in numbers": (lambda t: t.assign(sex=1 + (t.sex == "female")), ["female", "male"], 0),
     "events in words": (lambda t: t.assign(event=t.event.map({0: "Alive", 1: "Fx", 2: "Dead"})), [], 0),
     "unknown words": (lambda t: t.assign(smoking=t.smoking.map({0: "nein", 1: "ja"})), ["no", "yes"], 0),
+    "ticks": (lambda t: t.assign(smoking=t.smoking.map({1: "x"})), ["yes", "no"], 0),
+    "yes or nothing": (lambda t: t.assign(smoking=t.smoking.map({1: "Yes"})), ["no"], 0),
+    "events from one": (lambda t: t.assign(event=t.event + 1), ["censored", "death", "fracture"], 0),
+    "a date for follow-up": (lambda t: t.assign(time_years="14/03/2011", entry="14/03/2004"), ["entry"], 0),
     "days": (lambda t: t.assign(time_years=t.time_years * 365.25), [], 0),
     "months": (lambda t: t.assign(time_years=t.time_years * 12), ["months"], 0),
     "a foreign unit": (lambda t: t.assign(**{"BMI (g/cm2)": t.bmi / 10}).drop(columns="bmi"), ["10"], 0),
@@ -63,7 +67,8 @@ def test_the_advice_settles_the_refusal_and_says_whom_it_loses(tmp_path, fault):
     (tmp_path / "fixes.yml").write_text(text := advised(refusal.value, *answers))
     people = loaded(tmp_path, [tmp_path / "fixes.yml"]).frame
     assert len(people) == len(theirs) - lost and (not lost or f" {lost} " in text.replace(".", " "))
-    expected = CLEAN.loc[people.index - 2, list(people)].set_axis(people.index)
+    expected = CLEAN.assign(time_years=7) if "entry" in theirs else CLEAN
+    expected = expected.loc[people.index - 2, list(people)].set_axis(people.index)
     pd.testing.assert_frame_equal(people, expected, check_dtype=False)
 
 
@@ -144,3 +149,17 @@ def test_the_advice_settles_the_sheet_encoding_and_direction_of_each_file(tmp_pa
     found, expected = opened(run.values), opened(clean.values | {"sheet": ""})
     assert found.frame.score.to_numpy() == pytest.approx(expected.frame.score.to_numpy())
     assert found.linked["scans"].bmd.tolist() == expected.linked["scans"].bmd.tolist()
+
+
+def test_one_file_asks_for_each_sheet_whichever_chapter_stops_last():
+    fixes = [Fix(["sheet"]), Fix(["sheet", "scans"]), Fix(["sheet"])]
+    assert parameter_file(fixes) == "sheet:\n  data: ___\n  scans: ___"
+
+
+def test_no_event_cannot_settle_a_blank_time_and_the_advice_says_what_can(tmp_path):
+    some(some(CLEAN, "event", None), "time_years", None).to_csv(tmp_path / "t.csv", index=False)
+    (chosen := tmp_path / "chosen.yml").write_text("blank_outcome: no_event")
+    with pytest.raises(InputError, match="leaves out 3 people") as refusal:
+        loaded(tmp_path, [chosen])
+    (tmp_path / "fixes.yml").write_text(advised(refusal.value, "missing"))
+    assert len(loaded(tmp_path, [chosen, tmp_path / "fixes.yml"]).frame) == 597

@@ -165,7 +165,7 @@ def test_bad_weights_are_refused(text, message, tmp_path):
         ("d.csv", "id,rs1_A\na,1\nb,-9\n", "row 3 holds something else"),
         ("d.csv", "id,rs1_A\na,1\nb,AG\n", "dosage from 0 to 2"),
         ("d.csv", "id,rs1_A\na,1\na,2\n", "must not repeat"),
-        ("d.csv", "who,rs1_A\na,1\nb,2\n", 'no column "id"'),
+        ("d.csv", "who,where,rs1_A\na,x,1\nb,y,2\n", 'no column "id"'),
         ("d.vcf", "not a VCF\n", "cannot be read as VCF"),
         ("d.vcf", VCF_HEAD.replace("008", "007"), "repeat an earlier"),
         ("d.bed", "", r"d\.bim, which is missing"),

@@ -13,12 +13,13 @@ from support import CASES, SYNTHETIC
 from helpers.bone.garvan import garvan_risk
 from helpers.errors import InputError
 from helpers.evaluation import evaluate
+from helpers.genetics import read_genotypes, read_weights
 from helpers.practice import question, scoring
 from helpers.practice.question import Question
 from helpers.report.intake import tables, warning_signs
 from helpers.studies import dubbo, kfrs
 from helpers.studies.dubbo.scoring import direction
-from helpers.tables import Request, headings, load, read_table
+from helpers.tables import Column, Request, Schema, headings, load, read_table
 
 #: The people from whom the Korean cases were made.
 SAMPLE = pd.read_csv(CASES / "korean_source.csv")
@@ -437,3 +438,57 @@ def test_a_death_after_the_last_visit_can_be_censored(saved):
         korean(saved(people), event=event)
     read = korean(saved(people), event=event | {"late": "censor"}).frame
     assert (read.event.sum(), read.time_years.iloc[0]) == (0, SAMPLE.time_years[0])
+
+
+@pytest.mark.parametrize(("column", "values"), [("event", [0, 1, 2, 3]), ("smoking", [0, 1, 2])])
+def test_one_code_too_many_puts_the_usual_ones_in_doubt(saved, column, values):
+    with pytest.raises(InputError, match="may not be the usual") as refusal:
+        korean(saved(SAMPLE.assign(**{column: np.resize(values, len(SAMPLE))})))
+    assert [fix.value for fix in refusal.value.fixes] == ["___"] * len(values)
+
+
+@pytest.mark.parametrize(("usual", "code"), [([300, 800, 4000], -99), ([1, 2], 9)])
+def test_a_code_for_missing_is_noticed_in_a_users_own_predictor(saved, usual, code):
+    values = pd.DataFrame({"theirs": [*np.resize(usual, 200), code, code]}).assign(
+        age=np.linspace(50, 90, 202)
+    )
+    schema = Schema((Column("theirs", "number", "theirs", blank="keep", own=True),), unique=())
+    with pytest.raises(InputError, match=f"{code}, which looks like a code for missing"):
+        load(Request(str(saved(values))), schema)
+
+
+def test_an_assumed_value_settles_the_blanks_among_ticks(saved):
+    ticks = saved(SAMPLE.assign(smoking=SAMPLE.smoking.map({1: "yes"})))
+    cohort = scoring.load(
+        Request(str(ticks)), scoring.choose(["kfrs"]), {"smoking": "no"}, simulate=None
+    )
+    assert cohort.frame.smoking.tolist() == SAMPLE.smoking.tolist()
+
+
+def test_a_count_under_the_table_is_no_patient(tmp_path):
+    (path := tmp_path / "t.csv").write_text("id,sex,age\nA,f,60\nB,m,70\nn = 2,,\n")
+    assert read_table(path).id.tolist() == ["A", "B"]
+
+
+@pytest.mark.parametrize("written", ["%d/%m/%Y", "%Y-%m-%d", "%d %b %Y"])
+def test_scans_may_be_dated(saved, written):
+    scans = pd.read_csv(SYNTHETIC / "dubbo/scans.csv")
+    days = pd.Timestamp("1995-06-20") + pd.to_timedelta((scans.years * 365.25).round(), "D")
+    dated = saved(scans.drop(columns="years").assign(Date=days.dt.strftime(written)))
+    request, asked = (
+        Request(str(SYNTHETIC / "dubbo/sample.csv")),
+        dubbo.Scans(str(dated), {"years": "Date"}),
+    )
+    found = dubbo.load(request, ["age"], scans=asked, simulate=None).linked["scans"]
+    assert found.years.to_numpy() == approx(scans.years.to_numpy(), abs=0.01)
+
+
+def test_each_sex_gets_the_weights_that_are_headed_with_it(saved):
+    clean = pd.read_csv(SYNTHETIC / "dubbo/weights.csv")
+    names = {"weight_female": "Beta (women)", "weight_male": "Beta (men)"}
+    found = read_weights(saved(clean.rename(columns=names)))
+    assert found[list(names)].to_numpy() == approx(clean[list(names)].to_numpy())
+    assert found.attrs["notes"][0] == "The weights were read from Beta (women) and Beta (men)."
+    dosages = pd.read_csv(SYNTHETIC / "dubbo/dosages.csv")
+    theirs = read_genotypes(saved(dosages.rename(columns={"id": "Study ID"})), found)
+    assert theirs.dosages.index.tolist() == dosages.id.tolist()

@@ -41,7 +41,7 @@ def _lines(node: Mapping[str, Any], indent: str = "") -> Iterator[str]:
 def parameter_file(fixes: Iterable[Fix], given: Mapping[str, Any] | None = None) -> str:
     """The values already `given`, with the fixes made, as YAML."""
     values = json.loads(json.dumps(given or {}))
-    for fix in fixes:
+    for fix in {tuple(fix.path): fix for fix in fixes}.values():
         node = values
         for step, short_for in zip(fix.path[:-1], _SHORT_FOR, strict=False):
             inner = node.setdefault(step, {})

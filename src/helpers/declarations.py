@@ -67,7 +67,7 @@ def _describe(schema: dict[str, Any]) -> str:
     if "anyOf" in schema:
         return ", or ".join(_describe(option) for option in schema["anyOf"])
     if "enum" in schema:
-        return "one of " + ", ".join(map(str, schema["enum"]))
+        return "one of " + ", ".join(str(choice) or "empty" for choice in schema["enum"])
     if schema.get("type") == "array":
         return f"list (each: {_describe(schema['items'])})"
     noun = _NOUNS.get(schema.get("type", ""), "anything")

@@ -122,8 +122,10 @@ def _from_table(path: Path, weights: pd.DataFrame, encoding: str, sheet: str) ->
     file = open_table(path, encoding, sheet)
     table = file.frame
     _check_size(len(table), weights)
+    others = [name for name in table.columns.astype(str) if not _HEADING.fullmatch(name)]
+    request = Request(columns={"id": others[0]} if len(others) == 1 else {})
     try:
-        people = Draft(file, Schema((_PERSON,)), Request()).cohort().frame["id"]
+        people = Draft(file, Schema((_PERSON,)), request).cohort().frame["id"]
     except InputError as error:  # `columns` describes the cohort, so its fixes would not help
         raise InputError(
             f"{error.cause}\nThe dosages need one row a person, headed id or IID."

@@ -17,6 +17,11 @@ BY_SEX = ["weight_female", "weight_male"]
 _NOT_ADDITIVE = ("is_dominant", "is_recessive", "is_haplotype", "is_diplotype", "is_interaction")
 _RATIO = re.compile(r"\b(or|hr|rr|ratios?)\b")
 _LOGARITHM = re.compile(r"\b(log\w*|ln\w*|beta)\b")
+_WEIGHT = ("beta", "weight", "log OR", "OR", "HR", "odds ratio")
+
+
+def _for(*sexes: str) -> list[str]:
+    return [f"{name} {sex}" for name in _WEIGHT for sex in sexes]
 
 
 def _optional(name: str, kind: Any, label: str, definition: str, *aliases: str) -> Column:
@@ -31,9 +36,9 @@ SCHEMA = Schema(
         _optional("position", "text", "Position", "In the same build", "hm_pos", "chr_position", "pos"),
         Column("effect_allele", "text", "Effect allele", "The allele that a weight is for", blank="keep"),
         _optional("other_allele", "text", "Other allele", "", "hm_inferOtherAllele"),
-        _optional("effect_weight", "number", "Weight", "Per allele", "beta", "weight", "log OR", "OR", "HR", "odds ratio"),
-        _optional("weight_female", "number", "Weight in women", "In place of effect_weight"),
-        _optional("weight_male", "number", "Weight in men", "In place of effect_weight"),
+        _optional("effect_weight", "number", "Weight", "Per allele", *_WEIGHT),
+        _optional("weight_female", "number", "Weight in women", "In place of effect_weight", *_for("women", "female")),
+        _optional("weight_male", "number", "Weight in men", "In place of effect_weight", *_for("men", "male")),
         _optional("trait", "text", "Trait", "What a positive weight raises", "phenotype", "Disease/Trait"),
     ),
     unique=(),
@@ -89,7 +94,8 @@ def read_weights(
     The columns are `locus`, `effect_allele`, `other_allele` (empty if unknown), `weight_female`
     and `weight_male`; `names`, by any of which the variant is known; and `unusable`, which says
     why a row cannot count, or is empty. A file with one weight gives it to both sexes.
-    `attrs["trait"]` is what the score is for, by the file's header or its column `trait`.
+    `attrs["trait"]` is what the file's header says that the score is for, and `attrs["listed_for"]`
+    what its column `trait` says. `attrs["notes"]` says how the file was read.
     """
     file = open_table(path, encoding, sheet)
     header, rows = _header(file), len(file.frame)
@@ -113,7 +119,8 @@ def read_weights(
         table = draft.cohort().frame
     except InputError as error:  # no chapter can do without weights that it was given
         raise InputError(error.cause, *error.fixes) from None
-    if not set(BY_SEX) <= set(table):
+    used = BY_SEX if set(BY_SEX) <= set(table) else ["effect_weight"]
+    if used != BY_SEX:
         table = table.assign(**dict.fromkeys(BY_SEX, table["effect_weight"]))
     table = table.reindex(columns=[*SCHEMA.by_name, *_NOT_ADDITIVE])
 
@@ -159,6 +166,8 @@ def read_weights(
     if (twice := names.str.lower().duplicated(keep=False)).any():
         raise InputError(f"{file.name}: {rows_phrase(table.index[twice])} the same variant.")
     found = found.set_axis(pd.Index(names, name="variant"))
-    traits = [header.get("trait_reported") or header.get("trait_mapped"), *table["trait"].dropna()]
-    found.attrs["trait"] = listing(dict.fromkeys(filter(None, traits)), rows + 1)
+    found.attrs["trait"] = header.get("trait_reported") or header.get("trait_mapped", "")
+    found.attrs["listed_for"] = listing(table["trait"].dropna().unique(), rows + 1)
+    read = [draft.found.sources[name] for name in used]
+    found.attrs["notes"] = [f"The weights were read from {listing(read)}.", *draft.found.notes]
     return found

@@ -136,6 +136,7 @@ def load(
     Linked are the table `as_written`, to hand back with the risks, and what was `assumed` for whom.
     """
     columns, values = _read_by(chosen), _assumed(chosen, assume)
+    columns |= {name: replace(columns[name], blank="assumed") for name in values if name in columns}
     if from_bmd := bool(t_score_reference) and "t_score" in columns:
         columns = {"bmd_neck": COHORT.by_name["bmd_neck"]} | columns
         del columns["t_score"]

@@ -92,7 +92,7 @@ def _people(cohort: Cohort, outcome: Outcome, asked: Question) -> list[str]:
         )
         sentences.append(f"To judge the risks, outcomes were {how}." * bool(outcome.lost.any()))
     elif asked.case_control or asked.prevalence:
-        sentences.append(asked.summary(cohort.frame))
+        sentences.append(asked.summary(cohort.frame, cohort.linked["in_years"]))
     return sentences
 
 

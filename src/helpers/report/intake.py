@@ -119,6 +119,8 @@ def warning_signs(cohort: Cohort) -> list[str]:
     if not (outcome and cohort.sources):
         return []
     signs = _unlike_the_rest(cohort, outcome) + _nobody_dies(cohort)
+    if (gone := len(cohort.excluded)) > len(frame) / 3:
+        signs.append(f"{gone:,} rows are left out, and {len(frame):,} remain. Check the reasons.")
     for column in (c for c in cohort.schema.columns if c.name in frame and not c.outcome):
         if column.kind not in ("number", "count", "flag", "sex"):
             continue

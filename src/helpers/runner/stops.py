@@ -1,5 +1,6 @@
 """Why a chapter stopped, and the one message for all that did."""
 
+import re
 from typing import Any, NamedTuple
 
 from helpers.advice import Fix, advice
@@ -41,13 +42,14 @@ def explained(stops: list[tuple[Run, Stop]], runs: list[Run]) -> str:
         where = f" at {places[names[0]]}" if len(names) == 1 and places[names[0]] else ":"
         private = any(run.private for run in runs if run.name in names)
         what = f" cannot run{' on these data' * private}:" if stop.unmet else f" stopped{where}"
-        first, *rest = stop.cause.splitlines() or [""]
-        new = [line for line in rest if line not in said]
-        said |= set(rest)
-        again = [f"- {'and ' * bool(new)}the same {len(rest) - len(new)} as above."] * (
-            len(new) < len(rest)
-        )
-        paragraphs.append("\n".join([listing(names, 20) + what, first, *new, *again]))
+        lines = [listing(names, 20) + what]
+        for block in dict.fromkeys(re.split(r"\n(?!- )", stop.cause)):  # one for each file
+            first, *rest = block.splitlines() or [""]
+            new = [line for line in rest if line not in said]
+            said |= set(rest)
+            again = f"- {'and ' * bool(new)}the same {len(rest) - len(new)} as above."
+            lines += [first, *new, *[again] * (len(new) < len(rest))]
+        paragraphs.append("\n".join(lines))
     fixes = [fix for _, stop in stops for fix in stop.fixes]
     use = "give `-f fixes.yml` in place of your -p and -f options"
     return "\n\n".join(paragraphs) + advice(fixes, use, _given(runs))

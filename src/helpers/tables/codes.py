@@ -8,12 +8,14 @@ import pandas as pd
 from helpers.advice import BLANK
 from helpers.errors import listing
 from helpers.tables import cells, headings
-from helpers.tables.entry import Entry
+from helpers.tables.entry import EMPTY, Entry
 from helpers.tables.findings import Findings
-from helpers.tables.quoting import quotable, spelt
+from helpers.tables.quoting import quotable, rows_phrase, spelt
 from helpers.tables.schema import Column
 from helpers.tables.vocabulary import ABSENCE, CODES, DEATH, EVENT
 
+#: Fewer people may all have said yes.
+FEWEST_FOR_TICKS = 10
 _MEANINGS = {k: {w: v for v, words in values.items() for w in words} for k, values in CODES.items()}
 _NAMES: dict[str, dict[Any, str]] = {
     "flag": {1: "yes", 0: "no"},
@@ -41,6 +43,8 @@ def recoded(raw: pd.Series, entry: Entry, labels: dict[str, str]) -> tuple[pd.Se
         code = cells.code(str(cell).removesuffix(" 00:00:00"))
         return cells.code(labels[code]) if code in labels and code not in given else code
 
+    if EMPTY in given:
+        raw = raw.astype(object).where(raw.notna(), EMPTY)
     named = cells.each(raw, spelling).isin(given)
     return cells.each(raw, lambda cell: given.get(spelling(cell), cell)), named
 
@@ -56,17 +60,35 @@ def _suggested(text: str, kind: str, others: list[str]) -> Any:
     return None
 
 
-def _doubt(column: Column, said: list[str], texts: list[str], *, labelled: bool) -> str:
+def _doubt(column: Column, said: list[str], texts: pd.Series, *, labelled: bool) -> str:
     """Why codes cannot be taken in the usual way, or "". `said` is the heading and its label."""
-    seen = set(map(cells.key, texts))
+    seen = set(map(cells.key, texts.dropna().unique()))
     if column.kind == "sex":
         return "its numbers could each be either sex" if seen <= {"0", "1", "2"} else ""
-    if "2" in seen and seen <= {"1", "2"} and not labelled:
+    numbers = all(map(str.isdigit, seen)) and not labelled
+    if numbers and "2" in seen and "0" not in seen:
         return "it holds 1 or 2 and never 0, so either could mean yes"
+    if numbers and (beyond := str(len(_NAMES[column.kind]))) in seen:
+        rows = texts.index[cells.each(texts, cells.key) == beyond]
+        return f"{rows_phrase(rows)} {beyond}, so its other codes may not be the usual ones either"
     denial = next(filter(headings.denies, said), "")
     if denial and seen <= _MEANINGS["flag"].keys():
         return f'by its heading, "{denial}", yes may mean no'
     return ""
+
+
+def _only_ticks(raw: pd.Series, values: pd.Series, column: Column, entry: Entry) -> bool:
+    """Whether one mark stands among blanks, which may then mean no. An outcome has its own rule."""
+    settled = column.outcome or column.blank == "assumed" or EMPTY in map(cells.code, entry.codes)
+    alone = raw.dropna().map(cells.code).nunique() == 1 if raw.nunique() < 5 else False
+    return (
+        column.kind == "flag"
+        and not settled
+        and alone
+        and raw.hasnans
+        and len(raw) >= FEWEST_FOR_TICKS
+        and not (values == 0).any()
+    )
 
 
 def decoded(found: Findings, raw: pd.Series, column: Column, entry: Entry) -> pd.Series:
@@ -86,9 +108,9 @@ def decoded(found: Findings, raw: pd.Series, column: Column, entry: Entry) -> pd
         if hints[cell] == meanings.get(cells.key(cell)):  # the label bears out the usual code
             plain[cell] = hints[cell]
     doubt = ""
-    if distinct and not entry.codes:
+    if distinct and not entry.lists_codes:
         said = [str(raw.name), found.table.descriptions.get(str(raw.name), "")]
-        doubt = _doubt(column, said, [*texts.values()], labelled=bool(labels))
+        doubt = _doubt(column, said, cells.each(theirs[~named], texts.get), labelled=bool(labels))
     if doubt:
         plain = hints = dict.fromkeys(distinct)
     bare = [
@@ -99,7 +121,7 @@ def decoded(found: Findings, raw: pd.Series, column: Column, entry: Entry) -> pd
         for code, text in labels.items()
         if code in meanings or cells.key(text) in meanings
     )
-    if bare and not (doubt or entry.codes or all(usual)):
+    if bare and not (doubt or entry.lists_codes or all(usual)):
         doubt = "only some of its codes are explained, and those are not the usual ones"
         plain |= dict.fromkeys(bare)
 
@@ -110,7 +132,7 @@ def decoded(found: Findings, raw: pd.Series, column: Column, entry: Entry) -> pd
             column,
             f"has {wrong} among its `codes`, which take {listing(names.values(), last='or')}.",
         )
-    values = cells.each(theirs.mask(named), {}.get if entry.codes else plain.get)
+    values = cells.each(theirs.mask(named), {}.get if entry.lists_codes else plain.get)
     values[named] = given
     wrong = theirs[theirs.notna() & values.isna() & ~named]
     if len(wrong):
@@ -123,11 +145,11 @@ def decoded(found: Findings, raw: pd.Series, column: Column, entry: Entry) -> pd
             or {plain[cell], hints[cell]} != {None}
         ]
         settled = [cell for cell in wrong.unique() if cell in sayable]
-        fixes = []
+        fixes, spare = [], not doubt or len(distinct) > len(names)
         for cell in sayable if settled else []:
             meaning = names.get(hints[cell] if plain[cell] is None else plain[cell], BLANK)
             effect, choices = found.blanking(column, int((theirs == cell).sum()))
-            note = listing(names.values(), last="or") + f". Or missing, {effect}" * (not doubt)
+            note = listing(names.values(), last="or") + f". Or missing, {effect}" * spare
             note *= meaning == BLANK
             label = f'Labelled "{texts[cell]}". ' * (cells.code(cell) in labels)
             fixes.append(
@@ -139,6 +161,12 @@ def decoded(found: Findings, raw: pd.Series, column: Column, entry: Entry) -> pd
             found.complain(column, f"is ambiguous: {doubt}.", *fixes)
         else:
             expected = column.expected + ", by its labels" * bool(labels)
+            expected = "one of the `codes` that you listed" if entry.lists_codes else expected
             settled = [] if entry.invalid and entry.codes else settled
             found.invalid(column, wrong, *fixes, settled=settled, expected=expected)
+    if _only_ticks(raw, values, column, entry):
+        rows = raw.index[raw.isna()]
+        note = f"no, or missing, {found.blanking(column, len(rows))[0]}"
+        text = f"is ambiguous: it never says no, and {rows_phrase(rows)} nothing."
+        found.complain(column, text, found.fix(column.name, "codes", EMPTY, note=note), rows=rows)
     return values.where(values.notna(), np.nan) if column.kind == "sex" else values.astype(float)

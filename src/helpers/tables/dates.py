@@ -11,6 +11,14 @@ from dateutil import parser
 from helpers.tables import cells
 
 _DAY_AND_MONTH = re.compile(r"(?<![\d:])(\d{1,2})[/.\s-]+(\d{1,2})[/.\s-]+\d{4}\b")
+_WRITTEN = re.compile(r"\d{4}-\d\d-\d\d|\b\d\d?([/. -])\w{1,9}\1\d{4}\b")
+
+
+def mostly(column: pd.Series) -> bool:
+    """Whether a column holds dates, and not numbers."""
+    some = column.dropna().head(50)
+    written = (isinstance(cell, date) or _WRITTEN.search(str(cell)) for cell in some)
+    return 2 * sum(map(bool, written)) > len(some)
 
 
 def day_first(columns: list[pd.Series]) -> bool | None:

@@ -15,6 +15,8 @@ from helpers.tables.schema import Column
 
 #: As a column's `from`, this says that the table has no such column.
 ABSENT = "none"
+#: Among a column's `codes`, this stands for its blank cells.
+EMPTY = "blank"
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,11 @@ class Entry(pydantic.BaseModel):
         return bool(self.fracture or self.fracture_time or self.death or self.death_time)
 
     @property
+    def lists_codes(self) -> bool:
+        """Whether the user's codes replace the usual ones."""
+        return bool(set(map(cells.code, self.codes)) - {EMPTY})
+
+    @property
     def headings(self) -> list[str]:
         """The user's columns that this entry names."""
         named = self.source, self.start, self.end, self.fracture, self.death
@@ -101,12 +108,13 @@ class Entry(pydantic.BaseModel):
             "`late` needs `fracture_time` or `death_time`": self.late
             and not (self.fracture_time or self.death_time),
             "`repeats` applies only to the identifier": self.repeats and column.kind != "id",
-            "`end` and `dates` need `start`": (self.end or self.dates) and not self.start,
+            "`end` and `dates` need `start`": (self.end or (self.dates and not column.any_origin))
+            and not self.start,
             "`unit` and `times` apply only to a number": (self.unit or self.times)
             and (self.start or column.kind not in ("number", "count", "time")),
             "two of its codes differ only in case or spacing": len(set(map(cells.code, self.codes)))
             < len(self.codes),
-            f"{listing(map(repr, blank))} always means a blank, so it cannot be a code": blank,
+            f"{listing(map(repr, blank))} means a blank, so it cannot be a code. Write `{EMPTY}` for all blanks": blank,
         }
         return next((reason for reason, applies in rules.items() if applies), "")
 

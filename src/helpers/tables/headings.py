@@ -203,7 +203,12 @@ def misspelt(heading: str, column: Column) -> bool:
 def related(heading: str, column: Column) -> bool:
     """Whether a heading holds one of our names and more, or is a telling part of one."""
     said = words(heading)
-    if set(words(_BRACKETS.sub("", heading))) & set(HINTS.get(column.name, [])):
+    if said[:1] in (("days",), ("weeks",), ("months",), ("years",)) and column.outcome:
+        if column.kind != "time":
+            return False
+        said += ("time",)
+    bare = set(words(_BRACKETS.sub("", heading)))
+    if any(set(hint.split()) <= bare for hint in HINTS.get(column.name, [])):
         return True
     for name in spellings(column):
         wanted = set(words(name))

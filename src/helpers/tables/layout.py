@@ -14,7 +14,7 @@ from helpers.tables.formats.limits import cut_short
 from helpers.tables.table import Table
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|count)\W*$", re.I)
-_NOTE = re.compile(r"(notes?|source)\s*:|#|```", re.I)
+_NOTE = re.compile(r"(notes?|source)\s*:|n\s*=|#|```", re.I)
 _BRACKETED = re.compile(r"[(\[].+[)\]]|[$€£]")
 _NUMERIC = re.compile(r"[-+.,]?\d+([.,]\d+)?%?$")
 

@@ -137,8 +137,12 @@ class Draft:
             )
         else:
             note = f"{'no_event, or ' * yes_no}exclude, which leaves out {people(len(blank))}"
+            fix = Fix(["blank_outcome"], note=note)
+            if choice == "no_event":  # that cannot say how long they were followed
+                note = f"missing, which leaves out {people(len(blank))}"
+                fix = found.fix(column.name, "invalid", note=note)
             text = f"is an outcome, which is never imputed; {rows_phrase(blank)} nothing."
-            found.complain(column, text, Fix(["blank_outcome"], note=note), rows=blank)
+            found.complain(column, text, fix, rows=blank)
 
     def _settle_follow_up(self, event: Column, time: Column) -> None:
         found, frame, choice = self.found, self.frame, self.found.request.time_zero

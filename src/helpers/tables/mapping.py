@@ -71,6 +71,9 @@ class Mapper:
     def _missed(self, column: Column, *, needed: bool) -> pd.Series | None:
         if not needed and column.kind in ("id", "text"):
             return None
+        if self.found.entry(column.name).source == ABSENT:
+            self.found.problem(f'you have no column "{column.name}" ({column.label}).', need=True)
+            return None
         book = published.column_names()
         spelt = [n for n in self.spare if headings.misspelt(n, column) and n.lower() not in book]
         near = spelt or [n for n in self.spare if headings.related(n, column)]
@@ -87,6 +90,10 @@ class Mapper:
             note += f"{'. ' * bool(note)}Or {ABSENT}, to go without {'this chapter' if needed else 'it'}"
         if column.kind == "time" and not sure:
             note += ". For two dates, put `start` and `end` in place of `from`"
+        if column.kind == "event" and not sure:
+            note += (
+                ". For two columns, put `fracture` and `death`, or `fracture_time` and `death_time`"
+            )
         fix = self.found.fix(column.name, "from", value=spelt[0] if sure else BLANK, note=note)
         self.found.problem(text, fix, need=needed and not column.own)
         likely = len(near) == 1 and not headings.conflict(near[0], column)
@@ -153,11 +160,12 @@ class Mapper:
         """A found column, read as `column` with the user's codes and units."""
         if column.kind in CODES:
             return codes.decoded(self.found, raw, column, entry)
-        if column.kind in ("number", "count", "time") and not entry.start:
+        dated = entry.start or (column.unit == "years" and dates.mostly(raw))
+        if column.kind in ("number", "count", "time") and not dated:
             return measures.measured(self.found, raw, column, entry, self.marks, usual)
         labels = codes.labels_of(self.found, str(raw.name))
         theirs, named = codes.recoded(raw, entry, labels)
-        if entry.start:
+        if dated:
             return self._since(cells.without_dashes(theirs), column, entry)
         if column.kind == "category":
             theirs = theirs.where(named, self.table.labelled(theirs))
@@ -168,7 +176,15 @@ class Mapper:
 
     def _since(self, end: pd.Series, column: Column, entry: Entry) -> pd.Series:
         found, nothing = self.found, pd.Series(np.nan, end.index)
-        if (start := self.named(entry.start, column, "start")) is None:
+        clock = self.schema.by_name[column.name].time or column.name
+        if not (entry.start or column.any_origin):
+            note = (
+                "the earlier date. If `from` is the earlier, give it here, and the later as `end`"
+            )
+            fix = found.fix(clock, "start", note=note)
+            found.complain(column, "holds dates, so it needs another date to count from.", fix)
+            return nothing
+        if (start := self.named(entry.start, column, "start") if entry.start else end) is None:
             found.complain(column, "has no date to count from.")
             return nothing
         names = [
@@ -179,7 +195,6 @@ class Mapper:
         ]
         dayfirst = entry.dates == "day-first" if entry.dates else dates.day_first([end, *dated])
         if dayfirst is None:
-            clock = self.schema.by_name[column.name].time or column.name
             fix = found.fix(clock, "dates", note="day-first or month-first")
             found.complain(column, "is ambiguous: the dates do not show which comes first.", fix)
             return nothing
@@ -191,7 +206,7 @@ class Mapper:
                 found.invalid(column, wrong, expected="a date with its day and a four-digit year")
                 found.sources[column.name] = was
         found.units[column.name] = "years"
-        return (ends[1] - ends[0]).round(9)
+        return (ends[1] - (ends[0] if entry.start else ends[0].min())).round(9)
 
 
 def _quoted(name: str) -> str:

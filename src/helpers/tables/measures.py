@@ -121,7 +121,8 @@ def _look_for_codes(
         alone = others.max() < abs(code) / (1.25 if abs(code) > 99 else 2)
         heaped = hits.sum() >= 3 and hits.sum() > (others >= 0.9 * abs(code)).sum()
         outside = not low <= code <= high and others.max() <= high
-        if (alone or heaped or outside) and others.notna().any():
+        opposite = code < 0 <= values[~hits].min()
+        if (alone or heaped or outside or opposite) and others.notna().any():
             suspects.setdefault(code, "looks like a code for missing")
     for code in _RARER if column.kind == "count" else ():
         others = values[~values.isin([code, *suspects])]
@@ -130,6 +131,8 @@ def _look_for_codes(
             2, (others == highest).sum() * (code < 10)
         ):
             suspects.setdefault(code, "looks like a code for missing")
+    if column.own and (values == 9).any() and values.dropna().isin([0, 1, 2, 9]).all():
+        suspects.setdefault(9, "looks like a code for missing")
     if suspects:
         rows, listed = values.index[values.isin(suspects)], sorted(map(spelt, map(float, suspects)))
         effect, choices = found.blanking(column, len(rows))

@@ -29,7 +29,8 @@ def open_table(path: str | Path, encoding: str = "", sheet: str = "") -> Table:
     suffix = path.suffix.lower()
     try:
         if suffix in spreadsheets.SUFFIXES:
-            table = layout.table_in(spreadsheets.read(path, sheet), path.name)
+            name = f"{path.name} (sheet {sheet})" if sheet else path.name
+            table = layout.table_in(spreadsheets.read(path, sheet), name)
         elif suffix in delimited.SUFFIXES or suffix in delimited.COMPRESSED:
             table = layout.table_in_text(delimited.read(path, encoding), path)
         elif suffix in typed.SUFFIXES:

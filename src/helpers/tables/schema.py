@@ -30,8 +30,9 @@ class Column:
     #: Where a cohort's median must lie, to catch a unit whose values still fit the limits.
     median: tuple[float, float] | None = None
     required: bool = True
-    #: What a blank means: an error, a gap to impute, or a person to leave out and count.
-    blank: Literal["refuse", "keep", "exclude"] = "refuse"
+    #: What a blank means: an error, a gap to impute, one that the user has a value for, or a
+    #: person to leave out and count.
+    blank: Literal["refuse", "keep", "assumed", "exclude"] = "refuse"
     outcome: bool = False
     #: For an event, the column of its time.
     time: str = ""
@@ -40,6 +41,8 @@ class Column:
     aliases: tuple[str, ...] = ()
     #: Whether the name is a heading that the user gave us, and not one of ours.
     own: bool = False
+    #: Whether only the gaps between its times matter, so that dates will do.
+    any_origin: bool = False
 
     @property
     def expected(self) -> str:

@@ -46,7 +46,9 @@ NAMES: dict[str, list[str]] = {
 }
 #: Words that may or may not mean one of our columns, so that the user is asked.
 HINTS: dict[str, list[str]] = {
-    "smoking": ["smoker", "nonsmoker", "tobacco"],
+    "smoking": ["smoker", "smoked", "smokes", "nonsmoker", "tobacco", "cigarettes"],
+    "high_alcohol": ["drinker", "drinking", "drinks"],
+    "prior_fractures": ["previous fx", "prior fx", "past fx"],
     "glucocorticoids": ["steroid", "steroids", "corticosteroids", "prednisolone", "prednisone"],
     "rheumatoid_arthritis": ["ra"],
     "score": ["grs", "prs", "pgs", "polygenic"],

@@ -76,7 +76,15 @@ COHORT = Schema(
 SCANS = Schema(
     (
         Column("id", "id", "Identifier", "As in the cohort"),
-        Column("years", "number", "Time of the scan", "From any origin", "years", (-60, 150)),
+        Column(
+            "years",
+            "number",
+            "Time of the scan",
+            "From any origin, or a date",
+            "years",
+            (-60, 150),
+            any_origin=True,
+        ),
         Column("bmd", "number", "BMD", "One site, on one scanner", blank="exclude", **_BMD),
     ),
     unique=("id", "years"),

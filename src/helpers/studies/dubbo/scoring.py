@@ -22,8 +22,9 @@ def _aligned(
     return genetics.align(genetics.read_genotypes(files[0], weights, *how), weights, **options)
 
 
-def direction(trait: str, stated: str) -> str:
-    """What a positive weight means."""
+def direction(trait: str, stated: str, listed_for: str = "") -> str:
+    """What a positive weight means, by the header, or else as stated, or else by the file's rows."""
+    trait = trait or listed_for * (stated == "auto")
     bone = any(
         word in trait.lower() for word in ("bmd", "mineral density", "bone density", "t-score")
     )
@@ -60,7 +61,7 @@ class Genes(NamedTuple):
         return genetics.genotype_files(self.genotypes) if self.genotypes else []
 
     def read(self, request: Request) -> list[Any]:
-        """The aligned genotypes, if there are any, and what their weights are for."""
+        """The aligned genotypes, if there are any, what their weights are for, and notes on those."""
         if not self.genotypes:
             return [None, ""]
         with request.opening("weights") as how:
@@ -71,7 +72,11 @@ class Genes(NamedTuple):
             with request.opening("genotypes") as how:
                 return _aligned(self.files, weights, how, **options)
 
-        return all_of(aligned, lambda: direction(weights.attrs["trait"], self.weights_for))
+        said = weights.attrs
+        found = all_of(
+            aligned, lambda: direction(said["trait"], self.weights_for, said["listed_for"])
+        )
+        return [*found, *said["notes"]]
 
 
 def _sex(people: pd.DataFrame) -> pd.Series:
@@ -101,9 +106,11 @@ def _summed(cohort: Cohort, aligned: genetics.Alignment, weights_for: str) -> Co
     )
 
 
-def scored(cohort: Cohort, aligned: genetics.Alignment | None, weights_for: str) -> Cohort:
+def scored(
+    cohort: Cohort, aligned: genetics.Alignment | None, weights_for: str, *notes: str
+) -> Cohort:
     """With `score` from the genotypes or else the table, in SD from the mean of the person's sex."""
-    cohort = _summed(cohort, aligned, weights_for) if aligned else cohort
+    cohort = _summed(cohort.adding(*notes), aligned, weights_for) if aligned else cohort
     if "score" not in cohort.frame:
         return cohort
     if (unscored := cohort.frame["score"].isna()).any():
