@@ -492,3 +492,14 @@ def test_each_sex_gets_the_weights_that_are_headed_with_it(saved):
     dosages = pd.read_csv(SYNTHETIC / "dubbo/dosages.csv")
     theirs = read_genotypes(saved(dosages.rename(columns={"id": "Study ID"})), found)
     assert theirs.dosages.index.tolist() == dosages.id.tolist()
+
+
+def test_a_birth_date_gives_the_age_once_the_later_date_is_named(saved):
+    born = [f"{2006 - age}-03-14" for age in SAMPLE.age.astype(int)]
+    path = saved(SAMPLE.drop(columns="age").assign(DOB=born, Seen="2006-03-14"))
+    with pytest.raises(InputError, match="holds dates"):
+        korean(path, age="DOB")
+    read = load(
+        Request(str(path), {"age": {"from": "DOB", "start": "DOB", "end": "Seen"}}), kfrs.SCHEMA
+    )
+    assert read.frame.age.tolist() == SAMPLE.age.astype(int).tolist()

@@ -105,7 +105,7 @@ class Mapper:
         if entry.source == ABSENT:
             return self.lacking(column) if column.required else None
         if entry.source or entry.end:
-            return self.named(entry.source or entry.end, column, "from" if entry.source else "end")
+            return self.named(entry.end or entry.source, column, "end" if entry.end else "from")
         if places := (self.index.named if column.own else self.index.exactly)(column.name):
             return self._at(places, column)
         if fits := self._fitting[column.name]:
@@ -178,9 +178,7 @@ class Mapper:
         found, nothing = self.found, pd.Series(np.nan, end.index)
         clock = self.schema.by_name[column.name].time or column.name
         if not (entry.start or column.any_origin):
-            note = (
-                "the earlier date. If `from` is the earlier, give it here, and the later as `end`"
-            )
+            note = "the column of the earlier date. If that is this one, add the later as `end`"
             fix = found.fix(clock, "start", note=note)
             found.complain(column, "holds dates, so it needs another date to count from.", fix)
             return nothing
