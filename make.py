@@ -21,8 +21,6 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 
 def run(*command: object, needed: bool = True) -> int:
     environment = dict(os.environ, PATH=f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}")
-    # Before 3.13, Python reads an editable install's path in the locale's encoding, which garbles an accent.
-    environment.setdefault("PYTHONPATH", str(ROOT / "src"))
     status = subprocess.call([str(word) for word in command], cwd=ROOT, env=environment)
     if status and needed:
         sys.exit(status)
@@ -69,6 +67,10 @@ def set_up() -> None:
     lock = (ROOT / "requirements.lock").read_text(encoding="utf-8").splitlines()
     compiled = [line for line in lock if line.startswith("pyradiomics")]
     install("libraries", [line for line in lock if line not in compiled], "-e", ".")
+    # Before 3.13, Python reads this path in the locale's encoding, which garbles an accent.
+    for folder in ("lib/*/site-packages", "Lib/site-packages"):
+        for link in VENV.glob(f"{folder}/*bonebook*.pth"):
+            link.write_text(os.path.relpath(ROOT / "src", link.parent), encoding="ascii")
     if not install("pyradiomics", compiled, needed=False):
         print(
             "pyradiomics could not be built, so the radiomics chapters will not run. All else will. "

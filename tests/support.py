@@ -1,14 +1,19 @@
 """What several test files need: paths, R's values, and the command line."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
+
+from helpers.runner import cli
 
 ROOT = Path(__file__).resolve().parents[1]
 CASES = ROOT / "tests" / "cases"
@@ -41,14 +46,37 @@ def oracle_table(name):
     return pd.read_csv(folder / "oracles" / name)
 
 
-def bonebook(*words, cwd=ROOT, status=0):
-    done = subprocess.run(
-        [BIN / "bonebook", *map(str, words)], cwd=cwd, capture_output=True, text=True
-    )
-    if NO_PYRADIOMICS and "needs pyradiomics" in done.stdout + done.stderr:
+def _in_this_process(words):
+    """The command's own `main`. All such calls share one fork server, and so its imports."""
+    log = io.TextIOWrapper(io.BytesIO(), "utf-8")
+    with (
+        patch.dict(os.environ),
+        patch("sys.argv", ["bonebook", *words]),
+        patch("signal.signal"),
+        chdir(ROOT),
+        redirect_stdout(log),
+        redirect_stderr(log),
+    ):
+        status = cli.main()
+    log.seek(0)
+    return status, log.read()
+
+
+def bonebook(*words, cwd=None, status=0):
+    """What a command prints. Given a `cwd`, or any command but `run`, it starts as from a shell."""
+    words = [str(word) for word in words]
+    if words[0] == "run" and cwd is None:
+        # The other core has tests of its own, so workers would only add their imports.
+        ended, log = _in_this_process([*words[:2], "--jobs", "1", *words[2:]])
+    else:
+        done = subprocess.run(
+            [BIN / "bonebook", *words], cwd=cwd or ROOT, capture_output=True, text=True
+        )
+        ended, log = done.returncode, done.stdout + done.stderr
+    if NO_PYRADIOMICS and "needs pyradiomics" in log:
         lacking(NO_PYRADIOMICS)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout + done.stderr
+    assert ended == status, log
+    return log
 
 
 def results(out, chapter):

@@ -76,6 +76,7 @@ NEAR = {
     "near_keras": 0.1,
     "near_net_benefit": 0.03,
     "near_age_60": 0.05,
+    "near_auc": 0.005,
     "near_concordance": 0.002,
     "near_observed": 0.001,
     "near_held_out": 0.03,
@@ -123,7 +124,7 @@ def exercised(out, tmp_path_factory):
         text = chapter.script.read_text().replace("report = Report(", f"{typed}report = Report(")
         chapter.script.write_text(text + TELL * bool(values))
     done = subprocess.run(
-        [BIN / "bonebook", "build", "--quick"],
+        [BIN / "bonebook", "build", "--quick", "--jobs", "1"],
         cwd=book,
         env=os.environ | {"PYTHONPATH": str(out.parents[1] / "site")},
         capture_output=True,
@@ -378,7 +379,9 @@ def test_set_up_leaves_pyradiomics_until_there_is_a_compiler(tmp_path, capsys):
 def test_a_chapter_runs_in_an_ascii_locale(tmp_path, monkeypatch):
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)
-    bonebook("run", "kfrs/cohort", "--quick", "-p", "seed", 77, "--out", tmp_path / "my book")
+    bonebook(
+        "run", "kfrs/cohort", "--quick", "-p", "seed", 77, "--out", tmp_path / "my book", cwd=ROOT
+    )
     assert "kg/m²" in (tmp_path / "my book/html/notebooks/kfrs/cohort.html").read_text("utf-8")
 
 

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 from distributed import LocalCluster
-from support import CASES, SYNTHETIC, bonebook, results
+from support import CASES, ROOT, SYNTHETIC, bonebook, results
 from toy import toy_book
 
 pytestmark = pytest.mark.xdist_group("cluster")
@@ -68,5 +68,5 @@ def test_an_unreachable_scheduler_is_refused():
     with socket.socket() as ours:  # bound, so nobody else's, but not listening
         ours.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
-        log = bonebook("run", "kfrs", "--scheduler", address, status=2)
+        log = bonebook("run", "kfrs", "--scheduler", address, cwd=ROOT, status=2)
     assert "No Dask scheduler answers" in log

@@ -16,7 +16,10 @@ MARKER = "ZQXMARK"
 DIGITS = "314159"
 
 
-@pytest.mark.parametrize("study", STUDIES)
+@pytest.mark.parametrize(
+    "study",
+    [pytest.param(s, marks=[pytest.mark.pyradiomics] * (s == "radiomics")) for s in STUDIES],
+)
 def test_the_sample_regenerates_and_runs_without_leaking(study, tmp_path):
     shipped, folder, out = ROOT / "data/synthetic" / study, tmp_path / "sample", tmp_path / "out"
     regenerate(study, folder)
@@ -38,7 +41,8 @@ def test_the_sample_regenerates_and_runs_without_leaking(study, tmp_path):
             planted += 1
     assert planted
 
-    log = bonebook("run", study, "--quick", "-f", folder / "sample.yml", "--out", out)
+    options = "--quick", "--jobs", 1, "-f", folder / "sample.yml", "--out", out
+    log = bonebook("run", study, *options, cwd=ROOT)
     assert MARKER not in log and f".{DIGITS}" not in log
     for path in (path for path in out.rglob("*") if path.is_file()):
         if path.parent.name == "private":
