@@ -8,6 +8,10 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from support import BIN, NO_PYRADIOMICS, ROOT, lacking, outside_folder
 
+from helpers.runner import child
+
+# For pytest's workers, which are started after this and have a core each.
+os.environ.update(child.NUMERICS)
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

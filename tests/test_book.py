@@ -376,6 +376,7 @@ def test_set_up_leaves_pyradiomics_until_there_is_a_compiler(tmp_path, capsys):
     assert capsys.readouterr().out.count("install a C compiler") == 2
 
 
+@pytest.mark.skipif(not str(ROOT).isascii(), reason="an ASCII locale cannot name this folder")
 def test_a_chapter_runs_in_an_ascii_locale(tmp_path, monkeypatch):
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)

@@ -24,13 +24,15 @@ from helpers.errors import InputError, TaskFailed
 
 _FORKS = sys.platform == "linux"  # elsewhere, system libraries do not survive a fork
 _CONTEXT: Any = multiprocessing.get_context("forkserver" if _FORKS else "spawn")
-_SETTINGS = {
+NUMERICS = {
     # One thread each: sums then come out the same however many cores there are.
     **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")},
     "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "1",
     # glibc would hand each freed array back to the system, and fault the next one in page by page.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
+}
+_SETTINGS = NUMERICS | {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "PYTHONSAFEPATH": "1",  # a file in the working folder is never taken for a library
 }
