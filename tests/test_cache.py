@@ -9,6 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from support import ROOT
 
+from helpers import fingerprint
 from helpers.cache import cached, fit_once
 from helpers.parallel import starmap
 from helpers.survival import FineGrayFitter
@@ -116,3 +117,14 @@ def test_an_edit_to_the_users_own_modules_is_noticed(tmp_path):
     edit = """; open('factors.py', 'w').write("FACTORS = {'by': 3}"); """
     assert run(USE + edit + USE) == ["21", "21"]
     assert run() == ["31"]
+
+
+def test_what_tensorflow_generates_is_not_taken_for_the_users_code():
+    import tensorflow as tf
+
+    def doubled(x):
+        return 2 * x
+
+    before = fingerprint.own_files()
+    converted = tf.autograph.to_graph(doubled)
+    assert converted.ag_module.__file__ and fingerprint.own_files() == before

@@ -87,10 +87,8 @@ def is_own(module: ModuleType | None) -> bool:
     file = getattr(module, "__dict__", {}).get("__file__")
     if not isinstance(file, str) or file.startswith(_INSTALLED) or "-packages" in file:
         return False
-    return os.path.isabs(file) and getattr(module, "__name__", "") not in (
-        "__main__",
-        "__mp_main__",
-    )
+    # Not `__main__`, nor what TensorFlow generates in the temporary folder and deletes on exit.
+    return os.path.isabs(file) and not getattr(module, "__name__", "").startswith("__")
 
 
 def own_files() -> list[Path]:
