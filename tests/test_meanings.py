@@ -490,7 +490,9 @@ def test_each_sex_gets_the_weights_that_are_headed_with_it(saved):
     assert found[list(names)].to_numpy() == approx(clean[list(names)].to_numpy())
     assert found.attrs["notes"][0] == "The weights were read from Beta (women) and Beta (men)."
     dosages = pd.read_csv(SYNTHETIC / "dubbo/dosages.csv")
-    theirs = read_genotypes(saved(dosages.rename(columns={"id": "Study ID"})), found)
+    theirs = read_genotypes(
+        saved(dosages.rename(columns={"id": "Study ID"}).assign(Plate=1)), found
+    )
     assert theirs.dosages.index.tolist() == dosages.id.tolist()
 
 

@@ -52,7 +52,7 @@ class Developed:
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """Log odds or log hazard ratios: `estimate`, `se`, `low`, `high`, `p` and `df`, pooled."""
+        """Log odds or log hazard ratios, as `estimate`, `se`, `low`, `high`, `p` and `df`, pooled."""
         return self._table(self._fits)
 
     @cached_property
@@ -93,13 +93,13 @@ class Developed:
 
     @property
     def shrinkage(self) -> float:
-        """The factor that would undo the overfitting: the corrected slope over the apparent one."""
+        """The factor that would undo the overfitting, or the corrected slope over the apparent one."""
         slope = self.performance.loc["calibration_slope"]
         return float(np.clip(slope["corrected"] / slope["apparent"], 0, 1))
 
     @property
     def instability(self) -> pd.DataFrame:
-        """For up to 5,000 people: their `risk`, its 95% range over the resamples, and its mean `change`."""
+        """For up to 5,000 people, their `risk`, its 95% range over the resamples, and its mean `change`."""
         followed, again = self.sample.followed, self._bootstrap[1]
         risk = np.mean(self.fitted, axis=0)[followed]
         low, high = np.quantile(again, [0.025, 0.975], axis=0)
@@ -166,7 +166,7 @@ class Developed:
 
     @property
     def cause_specific(self) -> pd.DataFrame:
-        """Beside a Fine-Gray model: the coefficients of a Cox model of the event, and one of death."""
+        """Beside a Fine-Gray model, the coefficients of a Cox model of the event, and one of death."""
         return pd.concat(
             {n: self._table(fits) for n, (_, fits) in self._causes.items()}, names=["cause"]
         )

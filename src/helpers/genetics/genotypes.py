@@ -13,6 +13,7 @@ from helpers.genetics import vcf
 from helpers.genetics.weights import locus
 from helpers.tables import Column, Draft, Request, Schema, cells, numbers, open_table
 from helpers.tables.formats.limits import cut_short
+from helpers.tables.headings import fit, related
 from helpers.tables.quoting import rows_phrase
 
 #: People times variants of the score.
@@ -123,7 +124,8 @@ def _from_table(path: Path, weights: pd.DataFrame, encoding: str, sheet: str) ->
     table = file.frame
     _check_size(len(table), weights)
     others = [name for name in table.columns.astype(str) if not _HEADING.fullmatch(name)]
-    request = Request(columns={"id": others[0]} if len(others) == 1 else {})
+    likely = [name for name in others if fit(name, _PERSON) or related(name, _PERSON)] or others
+    request = Request(columns={"id": likely[0]} if len(likely) == 1 else {})
     try:
         people = Draft(file, Schema((_PERSON,)), request).cohort().frame["id"]
     except InputError as error:  # `columns` describes the cohort, so its fixes would not help
