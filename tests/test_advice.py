@@ -30,6 +30,7 @@ REFUSALS = {
     "events in words": (lambda t: t.assign(event=t.event.map({0: "Alive", 1: "Fx", 2: "Dead"})), [], 0),
     "unknown words": (lambda t: t.assign(smoking=t.smoking.map({0: "nein", 1: "ja"})), ["no", "yes"], 0),
     "ticks": (lambda t: t.assign(smoking=t.smoking.map({1: "x"})), ["yes", "no"], 0),
+    "ticks and dashes": (lambda t: t.assign(smoking=t.smoking.map({1: "x", 0: "-"})), ["yes", "no"], 0),
     "yes or nothing": (lambda t: t.assign(smoking=t.smoking.map({1: "Yes"})), ["no"], 0),
     "events from one": (lambda t: t.assign(event=t.event + 1), ["censored", "death", "fracture"], 0),
     "a date for follow-up": (lambda t: t.assign(time_years="14/03/2011", entry="14/03/2004"), ["entry"], 0),
@@ -139,7 +140,7 @@ def test_the_advice_settles_the_sheet_encoding_and_direction_of_each_file(tmp_pa
         )
 
     [run] = plan(select(ROOT, "dubbo/bone_loss"), pairs, [], False)
-    for answers in (['"scans #1"', "utf-16-le"], ['"dosages #1"', "bmd"]):
+    for answers in (['"dosages #1"', '"scans #1"', "utf-16-le"], ["bmd"]):
         with pytest.raises(InputError) as refusal:
             opened(run.values)
         text = advised(advice(refusal.value.fixes, "", run.values), *answers)

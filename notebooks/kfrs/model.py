@@ -148,7 +148,7 @@ report.result(
 # %% [markdown]
 # A hazard ratio above 1 means more fractures than in the reference, with the other factors held
 # equal. While risks are small, a ratio of 2 means about twice the risk. One 95% interval in twenty misses
-# the true ratio, so expect a miss in a table of this size.
+# the true ratio by chance.
 
 # %% tags=["hide-input"]
 ratios = profiles.table_3(models)

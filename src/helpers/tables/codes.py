@@ -44,7 +44,8 @@ def recoded(raw: pd.Series, entry: Entry, labels: dict[str, str]) -> tuple[pd.Se
         return cells.code(labels[code]) if code in labels and code not in given else code
 
     if EMPTY in given:
-        raw = raw.astype(object).where(raw.notna(), EMPTY)
+        dashes = [dash for dash in cells.DASHES if dash not in given]
+        raw = raw.astype(object).mask(raw.isna() | raw.isin(dashes), EMPTY)
     named = cells.each(raw, spelling).isin(given)
     return cells.each(raw, lambda cell: given.get(spelling(cell), cell)), named
 
@@ -162,10 +163,10 @@ def decoded(found: Findings, raw: pd.Series, column: Column, entry: Entry) -> pd
         else:
             expected = column.expected + ", by its labels" * bool(labels)
             expected = "one of the `codes` that you listed" if entry.lists_codes else expected
-            settled = [] if entry.invalid and entry.codes else settled
+            settled = [] if entry.invalid and entry.lists_codes else settled
             found.invalid(column, wrong, *fixes, settled=settled, expected=expected)
-    if _only_ticks(raw, values, column, entry):
-        rows = raw.index[raw.isna()]
+    if _only_ticks(marks := cells.without_dashes(raw), values, column, entry):
+        rows = marks.index[marks.isna()]
         note = f"no, or missing, {found.blanking(column, len(rows))[0]}"
         text = f"is ambiguous: it never says no, and {rows_phrase(rows)} nothing."
         found.complain(column, text, found.fix(column.name, "codes", EMPTY, note=note), rows=rows)

@@ -10,7 +10,8 @@ from helpers import genetics
 from helpers.advice import Fix
 from helpers.cache import cached
 from helpers.errors import InputError, UnmetNeed, all_of
-from helpers.tables import FEWEST_SHOWN, Cohort, Request
+from helpers.tables import FEWEST_SHOWN, Cohort, Request, open_table
+from helpers.tables.formats import spreadsheets
 
 _MEANING = {"bmd": "more bone", "fracture": "more fractures"}
 
@@ -64,8 +65,18 @@ class Genes(NamedTuple):
         """The aligned genotypes, if there are any, what their weights are for, and notes on those."""
         if not self.genotypes:
             return [None, ""]
-        with request.opening("weights") as how:
-            weights = genetics.read_weights(self.weights, self.columns, *how)
+
+        def weighted() -> pd.DataFrame:
+            with request.opening("weights") as how:
+                return genetics.read_weights(self.weights, self.columns, *how)
+
+        def has_its_sheet() -> None:
+            """Asked now, since the genotypes cannot be read until the weights are."""
+            if Path(self.genotypes).suffix.lower() in spreadsheets.SUFFIXES:
+                with request.opening("genotypes") as how:
+                    open_table(self.genotypes, *how)
+
+        weights, _ = all_of(weighted, has_its_sheet)
         options = {"keep_ambiguous": self.keep_ambiguous, "least_matched": self.least_matched}
 
         def aligned() -> genetics.Alignment:
