@@ -18,6 +18,7 @@ from scipy import special
 from helpers.arrays import Floats
 from helpers.cache import cached
 from helpers.errors import EstimationError, InputError
+from helpers.learning.stack import stacked, stepper
 from helpers.parallel import starmap
 
 if TYPE_CHECKING:
@@ -155,65 +156,25 @@ def _padded(arrays: list[np.ndarray]) -> np.ndarray:
     return stack
 
 
-def _stack(config: Config, shape: tuple[int, ...]) -> "keras.Sequential":
-    """The blueprint's layers for (m)embers, (i)nputs, (u)nits and (r)ows. It ends in logits."""
-    import keras
-
-    model, dense = keras.Sequential([keras.Input(batch_shape=shape)]), _dense(config)
-    for position, entry in enumerate(config["layers"][2:]):
-        layer = entry["config"]
-        model.add(
-            keras.layers.Dropout(layer["rate"], seed=position)
-            if entry["class_name"] == "Dropout"
-            else keras.layers.EinsumDense(
-                "mir,miu->mur",
-                (layer["units"], shape[-1]),
-                activation=None if layer is dense[-1] else layer["activation"],
-                bias_axes="mu",
-                kernel_initializer="zeros",
-                kernel_regularizer=layer["kernel_regularizer"],
-                bias_regularizer=layer["bias_regularizer"],
-            )
-        )
-    return model
-
-
 @cached
 def _train_stack(members: list[Member], optimizer: Config, epochs: int) -> list[Network]:
     import keras
-    import tensorflow as tf
 
     networks = [_untrained(member) for member in members]
     x = _padded([n.scaled(m.x).T for n, m in zip(networks, members, strict=True)])
     y = _padded([np.array([m.weight * m.y, m.weight]) / m.weight.sum() for m in members])
-    model = _stack(members[0].config, x.shape)
     starts = [_padded(list(part)) for part in zip(*(n.history[0] for n in networks), strict=True)]
-    model.set_weights([s.reshape(w.shape) for s, w in zip(starts, model.weights, strict=True)])
-
-    def loss(target: Any, logit: Any) -> Any:
-        """The sum of the members' weighted cross-entropies, so that each has its own gradient."""
-        return keras.ops.sum(target[:, 1:] * keras.ops.softplus(logit) - target[:, :1] * logit)
-
-    def keep(*_: object) -> None:
-        stacked = [w.reshape(s.shape) for w, s in zip(model.get_weights(), starts, strict=True)]
-        if not all(np.isfinite(part).all() for part in stacked):
+    model = stacked(members[0].config["layers"][2:], starts)
+    step = stepper(model, keras.optimizers.get(optimizer), x, y[:, :1], y[:, 1:])
+    for _ in range(CHECKPOINTS):
+        for _ in range(epochs // CHECKPOINTS):
+            step()
+        weights = model.get_weights()
+        if not all(np.isfinite(part).all() for part in weights):
             raise EstimationError("Training diverged. Lower the learning rate.")
         for slot, network in enumerate(networks):
-            parts = zip(stacked, network.history[0], strict=True)
+            parts = zip(weights, network.history[0], strict=True)
             network.history.append([part[slot, : len(own)].copy() for part, own in parts])
-
-    steps = epochs // CHECKPOINTS
-    model.compile(
-        keras.optimizers.get(optimizer), loss, steps_per_execution=steps, jit_compile=False
-    )
-    model.fit(
-        tf.data.Dataset.from_tensors((x, y)).repeat(),
-        epochs=CHECKPOINTS,
-        steps_per_epoch=steps,
-        shuffle=False,
-        verbose=0,
-        callbacks=[keras.callbacks.LambdaCallback(on_epoch_end=keep)],
-    )
     return networks
 
 
@@ -227,7 +188,8 @@ def train(
 ) -> list[Network]:
     """Train each member on all of its rows at once, `epochs` times, and return them in order.
 
-    The loss is the weighted mean cross-entropy, plus the layers' penalties.
+    A member is `Member(blueprint(model), x, y, weight, seed)`, from the same module. The loss is
+    the weighted mean cross-entropy, plus the layers' penalties.
     """
     import keras
 
