@@ -227,6 +227,10 @@ def test_the_fast_filters_equal_scipys(seed, shape, reach):
     sides = np.array([reach, 1, 2])
     theirs = ndimage.minimum_filter(image > 0.03, 2 * sides + 1)
     np.testing.assert_array_equal(filters.shrink(image > 0.03, sides), theirs)
+    sigma = rng.uniform(0.1, 2, 3)
+    for radius in (None, reach):
+        theirs = ndimage.gaussian_filter(image, sigma, radius=radius)
+        np.testing.assert_allclose(filters.blur(image, sigma, radius), theirs, atol=1e-6)
 
     volume, at = np.pad(image, 1), np.arange(-9, 9, 0.5)
     centre, (down, across) = rng.uniform(0, shape), rng.normal(0, 0.5, (2, 3))

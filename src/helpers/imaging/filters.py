@@ -1,4 +1,4 @@
-"""Two of SciPy's image operations, with its results in a fraction of its time.
+"""Three of SciPy's image operations, with its results in a fraction of its time.
 
 SciPy's routines are general, and copy each line of an image before they work on it.
 """
@@ -22,6 +22,35 @@ def shrink(mask: NDArray[np.bool_], reach: ArrayLike) -> NDArray[np.bool_]:
             along[1:] &= before[:-1]
             along[:-1] &= before[1:]
     return mask
+
+
+@njit(cache=True)
+def _weighted(values: NDArray[Any], weights: NDArray[Any], step: int) -> NDArray[Any]:
+    """Each value mixed with those whole steps to either side, in SciPy's order of adding."""
+    out, reach = values.copy(), len(weights) // 2
+    for start in range(reach * step, len(values) - reach * step, 1024):
+        end = min(start + 1024, len(values) - reach * step)
+        total = values[start:end] * weights[reach]
+        for k in range(reach, 0, -1):
+            before, after = values[start - k * step :], values[start + k * step :]
+            for i in range(end - start):
+                total[i] += (np.float64(before[i]) + after[i]) * weights[reach - k]
+        for i in range(end - start):
+            out[start + i] = total[i]
+    return out
+
+
+def blur(volume: NDArray[Any], sigma: ArrayLike, radius: int | None = None) -> NDArray[Any]:
+    """`ndimage.gaussian_filter` of floating-point values."""
+    sigmas = np.broadcast_to(sigma, volume.ndim).tolist()
+    radii = [int(4 * each + 0.5) if radius is None else radius for each in sigmas]
+    padded = np.pad(np.ascontiguousarray(volume), [(r, r) for r in radii], "symmetric")
+    values = padded.ravel()
+    for each, r, stride in zip(sigmas, radii, padded.strides, strict=True):
+        weights = np.exp(-0.5 / (each * each) * np.arange(-r, r + 1) ** 2)
+        values = _weighted(values, weights / weights.sum(), stride // padded.itemsize)
+    inner = tuple(slice(r, r + side) for r, side in zip(radii, volume.shape, strict=True))
+    return values.reshape(padded.shape)[inner].copy()
 
 
 @njit(cache=True)

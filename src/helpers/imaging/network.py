@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
+
+from helpers.imaging.filters import blur
 
 PATCH = (32, 48, 48)
 BATCH = 2
@@ -85,17 +86,13 @@ def _as_scanned(patch: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
     if rng.random() < 0.4:
         return patch
     values = patch + rng.uniform(0, 60) * rng.standard_normal(patch.shape, np.float32)
-    values = ndimage.gaussian_filter(
-        values, rng.uniform(0.2, 1.1) * np.array([rng.uniform(1, 1.6), 1, 1])
-    )
+    values = blur(values, rng.uniform(0.2, 1.1) * np.array([rng.uniform(1, 1.6), 1, 1]))
     taken = np.arange(-rng.uniform(0, 3), len(values) + 4, rng.uniform(1, 3.6))
     slices = values[np.clip(np.rint(taken), 0, len(values) - 1).astype(int)]
     place = np.interp(np.arange(len(values)), np.rint(taken), np.arange(len(taken)))
     below, share = place.astype(int), (place % 1)[:, None, None]
     values = slices[below] * (1 - share) + slices[np.minimum(below + 1, len(slices) - 1)] * share
-    grain = ndimage.gaussian_filter(
-        rng.standard_normal(patch.shape, np.float32), rng.uniform(0.1, 1)
-    )
+    grain = blur(rng.standard_normal(patch.shape, np.float32), rng.uniform(0.1, 1))
     return values + rng.uniform(0, 32) / grain.std() * grain
 
 

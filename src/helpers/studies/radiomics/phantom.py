@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
 
 from helpers import published
 from helpers.imaging import naming
+from helpers.imaging.filters import blur
 from helpers.studies.radiomics import clutter
 from helpers.studies.radiomics.solids import Array, Canvas, turned
 
@@ -179,7 +179,7 @@ def _trabecular(shape: tuple[int, ...], quality: float, rng: np.random.Generator
     grain = spongy["grain_mm"] * np.exp(spongy["log_grain_per_sd_of_quality"] * quality)
     white = rng.random(shape, np.float32) - 0.5
     sigma = grain / settings["grid"]["voxel_mm"]
-    texture = ndimage.gaussian_filter(white, sigma, radius=min(int(2.5 * sigma + 0.5), *shape))
+    texture = blur(white, sigma, radius=min(int(2.5 * sigma + 0.5), *shape))
     mean = spongy["mean_hu"] + spongy["hu_per_sd_of_quality"] * quality
     return mean + spongy["texture_hu"] / texture.std() * texture
 
@@ -225,7 +225,7 @@ def draw(spine: Spine) -> Phantom:
     image[near] += filled * (_bone(canvas, spine, near, settings) - image[near])
 
     scanner = np.random.default_rng([spine.seed, 3, spine.visit])
-    image = ndimage.gaussian_filter(image, 0.5, radius=1)
+    image = blur(image, 0.5, radius=1)
     image += (
         spine.wide(2)(0, 1)
         * scanner.uniform(*settings["noise_hu"])
