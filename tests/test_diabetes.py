@@ -49,6 +49,19 @@ def test_the_papers_counts_and_consistent_blood():
     assert len(VARIANTS) == 70
 
 
+def test_forests_that_share_their_trees_give_the_risks_of_forests_grown_alone():
+    people = load().frame
+    splits = modelling.standard_splits(
+        diabetes.predictors(people), people.osteoporosis, 1, sound=False
+    )
+    names = ["RF_100", "ET_100", "RF_depth8", "RF_50", "Ada_50", "ET_50", "Ada_100"]
+    risks = modelling.validation_risks([VARIANTS[name] for name in names], splits, 3)
+    assert list(risks) == names
+    for name in names:
+        alone = VARIANTS[name].build(3).fit(splits.x["training"], splits.y["training"])
+        assert risks[name] == approx(alone.predict_proba(splits.x["validation"])[:, 1])
+
+
 def test_the_sound_order_learns_nothing_from_held_out_rows():
     study = load()
     splits = modelling.standard_splits(

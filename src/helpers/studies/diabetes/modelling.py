@@ -1,6 +1,7 @@
 """The costly steps of the modelling chapters, each computed once."""
 
 import warnings
+from collections import ChainMap
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from helpers.learning.imputation import MOST_DONORS, NearestImputer
 from helpers.parallel import starmap
 from helpers.studies.diabetes import splitting
 from helpers.studies.diabetes.splitting import Splits
-from helpers.studies.diabetes.variants import Variant
+from helpers.studies.diabetes.variants import Variant, in_series
 
 #: A kernel SVM's work grows with the square of its rows, so it trains on no more than these.
 MOST_KERNEL_ROWS = 10_000
@@ -70,18 +71,26 @@ def _risks(model: Any, splits: Splits, name: str) -> Floats:
 
 
 @cached
-def _validation_risk(variant: Variant, splits: Splits, seed: int) -> Floats | None:
+def _validation_risks(series: list[Variant], splits: Splits, seed: int) -> dict[str, Floats]:
+    """One variant, or forests of rising size, each of which adds its trees to the one before."""
+    first, *larger = series
+    x, y = splits.x["training"], splits.y["training"]
     try:
-        model = _fit(variant, splits.x["training"], splits.y["training"], seed)
+        model = _fit(first, x, y, seed)
     except ConvergenceWarning:
-        return None
-    return _risks(model, splits, "validation")
+        return {}
+    risks = {first.name: _risks(model, splits, "validation")}
+    for variant in larger:
+        model.set_params(warm_start=True, **variant.settings).fit(x, y)
+        risks[variant.name] = _risks(model, splits, "validation")
+    return risks
 
 
 def validation_risks(variants: list[Variant], splits: Splits, seed: int) -> dict[str, Floats]:
     """Each variant's risks for the validation set. One that does not converge is left out."""
-    risks = starmap(_validation_risk, [(variant, splits, seed) for variant in variants])
-    found = {v.name: risk for v, risk in zip(variants, risks, strict=True) if risk is not None}
+    tasks = [(series, splits, seed) for series in in_series(variants)]
+    risks = ChainMap(*starmap(_validation_risks, tasks))
+    found = {variant.name: risks[variant.name] for variant in variants if variant.name in risks}
     if not found:
         raise EstimationError("None of the variants converged.")
     return found

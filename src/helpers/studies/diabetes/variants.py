@@ -1,6 +1,7 @@
 """Our list of 70 model variants. The paper names its families and six variants, but not the rest."""
 
 import importlib
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -127,6 +128,17 @@ VARIANTS = {
     for family, members in FAMILIES.items()
     for name, s in members.items()
 }
+
+
+def in_series(variants: list[Variant]) -> list[list[Variant]]:
+    """Forests that differ only in size go together, the smallest first. Others stand alone."""
+    series = defaultdict(list)
+    for variant in variants:
+        grows = variant.kind in ("RF", "ET") and list(variant.settings) == ["n_estimators"]
+        series[variant.kind if grows else variant.name].append(variant)
+    return [
+        sorted(each, key=lambda v: v.settings.get("n_estimators", 0)) for each in series.values()
+    ]
 
 
 def chosen(variants: list[str]) -> list[Variant]:
