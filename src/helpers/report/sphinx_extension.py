@@ -7,6 +7,7 @@ import ast
 import json
 import os
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -137,6 +138,13 @@ def prepare_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
     source[0] = json.dumps(notebook)
 
 
+@cache
+def _records(notebook: Path, _changed: int) -> list[dict[str, Any]]:
+    """The results that a notebook holds. Many pages ask for them."""
+    outputs = _outputs(json.loads(notebook.read_text(encoding="utf-8")), "bonebook")
+    return [output["metadata"]["bonebook"] for output in outputs]
+
+
 class Computed(SphinxDirective):
     """```{computed} NAME``` inserts what `helpers.report.pages.NAME` makes of the chapters' results."""
 
@@ -146,12 +154,13 @@ class Computed(SphinxDirective):
         from helpers.report import pages
 
         self.env.note_reread()
-        records = {}
-        for docname in sorted(self.env.found_docs):
-            path = Path(self.env.doc2path(docname))
-            if path.suffix == ".ipynb":
-                for output in _outputs(json.loads(path.read_text(encoding="utf-8")), "bonebook"):
-                    records[docname.removeprefix("notebooks/")] = output["metadata"]["bonebook"]
+        paths = {name: Path(self.env.doc2path(name)) for name in sorted(self.env.found_docs)}
+        records = {
+            name.removeprefix("notebooks/"): record
+            for name, path in paths.items()
+            if path.suffix == ".ipynb"
+            for record in _records(path, path.stat().st_mtime_ns)
+        }
         name, *rest = self.arguments
         book = pages.Book(records, "../" * self.env.docname.count("/"))
         html = getattr(pages, name)(book, *rest, *filter(None, self.content))
