@@ -78,6 +78,15 @@ def test_a_large_cohort_returns_table_1_and_the_assumed_effect(effect):
     assert women.true_risk.mean() == pytest.approx(23 / 109, abs=1e-3)
 
 
+@pytest.mark.parametrize("name", ["age_years", "t_score_total_hip", "frax_major_percent"])
+def test_the_self_tests_truth_is_what_the_women_with_a_fracture_average_over_many_cohorts(name):
+    misses = pd.Series(
+        study.women.query("fracture == 1")[name].mean() - study.expected_with_fracture(name)
+        for study in (generate(109, seed) for seed in range(100))
+    )
+    assert abs(misses.mean()) < 3 * misses.sem()
+
+
 def test_the_outcome_leaves_no_trace_in_the_baseline_scans():
     assert generate(40, 1, effect=0).baseline == generate(40, 1, effect=3).baseline
 

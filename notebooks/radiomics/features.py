@@ -156,11 +156,7 @@ means = univariate.simultaneous_means(
     groups["Fracture"][[*checked, "frax_major_percent"]]
 )
 for name, mean in means.iterrows():
-    report.claim(
-        name,
-        mean,
-        truth=arithmetic.paper(f"table_1.continuous.{name}.fracture.mean"),
-    )
+    report.claim(name, mean, truth=cohort.truth.expected_with_fracture(name))
 
 # %% [markdown]
 # ## What a texture feature measures
@@ -472,9 +468,8 @@ report.table(
 # %% tags=["solution"] jupyter={"source_hidden": true, "outputs_hidden": true}
 correlations = features.filter(like="mean_").corr().fillna(0)
 variances = np.linalg.eigvalsh(correlations)[::-1]
-report.say(
-    f"{np.searchsorted(variances.cumsum() / variances.sum(), 0.95) + 1} components suffice."
-)
+components = np.searchsorted(variances.cumsum() / variances.sum(), 0.95) + 1
+report.say(f"{components} components suffice.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # That is far fewer than 107. Most features are near copies of size, density or coarseness.
@@ -501,4 +496,5 @@ report.say(
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # Chance gives 32 only on average. Correlated features cross the line together, so the count swings
-# widely. Ninety may well mean that something differs, but it does not say what, or how many things.
+# widely. Ninety can therefore be luck. To know how often, shuffle a thousand times, and see how many
+# counts reach 90. Even a rare count would not say which features differ, or how many.

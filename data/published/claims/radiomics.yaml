@@ -80,9 +80,10 @@ claims:
     note: The sum of the counts for spine only, hip only and both, which the same sentence gives.
   - id: age_years
     chapter: features
-    claim: The women with a fracture have the mean age that the generator was given.
+    claim: The women with a fracture have the mean age that the generator's true risks imply.
     evidence: recovered
     rule: covers
+    seen_before: true
     note: The three intervals are widened to hold all together 95% of the time.
   - id: t_score_total_hip
     chapter: features
@@ -275,4 +276,5 @@ assumptions:
   - Trabecular density also falls with age, and bone reads 10% lower at 140 kVp than at 120.
   - Vertebrae are built from simple solids, without osteophytes, metal, contrast or variants in their number.
   - About one woman in eight has a fracture at baseline. Every new fracture is a lumbar wedge or biconcave one.
-  - Clinical variables are drawn by outcome from Table 1, with assumed correlations. The FRAX columns are stand-ins, which follow age and BMD as FRAX does in NHANES.
+  - Age raises the odds of fracture, at the slope that Table 1 implies for normal ages. Ours stop at the paper's range, and bone quality matters too, so over many cohorts the women with a fracture are a little younger than the paper's.
+  - The other clinical variables are drawn by outcome from Table 1, with assumed correlations. The FRAX columns are stand-ins, which follow age and BMD as FRAX does in NHANES.

@@ -33,6 +33,15 @@ class Simulation:
         new = self.women.index[self.women["fracture"] == 1]
         return max(new, key=lambda woman: self.follow_up[woman].fractures[-1][1])
 
+    def expected_with_fracture(self, name: str) -> float:
+        """The mean of a clinical number that the women who fracture would have but for chance.
+
+        Age is drawn first and raises the risk. The others are drawn afterwards, from Table 1.
+        """
+        if name == "age_years":
+            return float(np.average(self.women[name], weights=self.women["true_risk"]))
+        return float(paper(f"table_1.continuous.{name}.fracture.mean"))
+
 
 def _with_fracture(spine: Spine, rng: np.random.Generator) -> Spine:
     """The same spine with one more level broken."""
