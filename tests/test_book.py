@@ -74,6 +74,7 @@ NEAR = {
     "near_balanced_first": 0.12,
     "near_split_first": 0.2,
     "near_keras": 0.1,
+    "near_bootstrap": 0.015,
     "near_net_benefit": 0.03,
     "near_age_60": 0.05,
     "near_auc": 0.005,

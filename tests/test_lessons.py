@@ -38,6 +38,9 @@ def test_unfolded_code_is_the_method_and_fits_the_page(chapter):
             r"report\.(?!cohort|request)\w+\(|fit_once|cached|\b(caption|alt) =", code
         ), code
         assert max(map(len, code.splitlines())) <= 84, code
+    for cell in jupytext.read(chapter.script).cells:
+        if cell.cell_type == "code" and "solution" in cell.metadata.get("tags", []):
+            assert max(map(len, cell.source.splitlines())) <= 84, cell.source
 
 
 def imported(code):

@@ -460,15 +460,15 @@ report.table(
 # *Solution: click the folded lines below to open it.*
 
 # %% tags=["solution"] jupyter={"source_hidden": true, "outputs_hidden": true}
-gaps = best.contrasts.query("reference == @winner.name and measure == 'auc'").head(
-    4
-)
+gaps = best.contrasts.query("reference == @winner.name and measure == 'auc'")
 report.table(
     "solution_gaps", gaps.droplevel([1, 2]), f"AUC minus that of {winner.name}"
 )
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
-# Where an interval includes zero, another split could easily have crowned that variant instead.
+# An interval wholly below zero means that the winner is better on rows like these. One that includes
+# zero means that another split could have crowned the rival. Neither says that the rows are a fair
+# test, which is the question of [the chapter on leakage](leakage.ipynb).
 
 # %% [markdown] tags=["exercise"]
 # **Criticise a claim.** The paper's figures imply that about 77% of the people whom its model flags
@@ -480,6 +480,8 @@ report.table(
 # %% tags=["solution"] jupyter={"source_hidden": true, "outputs_hidden": true}
 share = paper("diabetes", "cohort.n_osteoporosis") / paper("diabetes", "cohort.n")
 on_wards = recall * share / (recall * share + false_alarms * (1 - share))
-report.say(
-    f"No. With the same recall and specificity, {precision:.0%} falls to {on_wards:.0%}."
-)
+report.say(f"No. On the wards, {precision:.0%} falls to {on_wards:.0%}.")
+
+# %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
+# The model finds the same share of cases, and flags the same share of the others. But the paper's set
+# had one other patient for each case, and the wards have nearly twelve. So false alarms outnumber the finds.

@@ -260,9 +260,8 @@ report.finish()
 
 # %% tags=["solution"] jupyter={"source_hidden": true, "outputs_hidden": true}
 narrow = diabetes.load(report.request, "733.0x", window, simulate=synthetic).frame
-report.say(
-    f"{narrow.osteoporosis.sum():,} cases with 733.0x, and {y.sum():,} with {codes}."
-)
+remain = narrow.osteoporosis.sum()
+report.say(f"{remain:,} cases with 733.0x, and {y.sum():,} with {codes}.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # The ICD-10 list has no such extras. With the wide list, who counts as a case depends on the year

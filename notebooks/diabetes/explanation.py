@@ -129,15 +129,26 @@ model = modelling.fitted(winner, splits, seed)
 #
 # We start with a small forest on four predictors. `TreeExplainer` takes the fitted forest, and
 # gives a value for each patient, each predictor and each of the two classes. We keep those for
-# class 1, osteoporosis. A boosted model gives only one set, and must not have that `[..., 1]`. For a
-# pipeline, explain its last step, `pipeline[-1]`, on rows that have been through the others.
+# class 1, osteoporosis. A boosted model gives only one set, and must not have that `[..., 1]`.
+#
+# The forest is the last step of a pipeline, and knows only rows that have been through the steps
+# before it. Raw rows would give no error, only wrong values. So we pass the rows through each step
+# that has a `transform`. Samplers such as SMOTE have none, since they act only in training.
 
 # %% tags=["lesson"]
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
 
-four = x[["female", "age", "hemoglobin", "rdw"]].fillna(x.median())
-small = RandomForestClassifier(30, max_depth=4, random_state=seed).fit(four, y)
-explained = shap.TreeExplainer(small)(four.head(5))[..., 1]
+four = x[["female", "age", "hemoglobin", "rdw"]]
+forest = RandomForestClassifier(30, max_depth=4, random_state=seed)
+small = make_pipeline(SimpleImputer(strategy="median"), forest).fit(four, y)
+
+ready = four.head(5)
+for step in small[:-1]:
+    if hasattr(step, "transform"):
+        ready = step.transform(ready)
+explained = shap.TreeExplainer(small[-1])(ready)[..., 1]
 pd.DataFrame(explained.values, columns=four.columns)
 
 # %% [markdown] tags=["lesson"]
@@ -151,7 +162,7 @@ added_up, small.predict_proba(four.head(1))[0, 1]
 report.result(
     "gap_shap",
     np.abs(
-        explaining.shap_values(small, four.head(5)).values - explained.values
+        explaining.shap_values(small[-1], ready).values - explained.values
     ).max(),
 )
 
@@ -329,7 +340,8 @@ report.table(
 )
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
-# Compare the order only, unless the units match: these values are in log odds.
+# Set this order beside the winner's. Predictors that lead in both owe their place to the data, and
+# not to one kind of model. The sizes cannot be compared unless the units match, and these are log odds.
 
 # %% [markdown] tags=["exercise"]
 # **Write a few lines.** SHAP values can be added. Find the importance of the red-cell count,
@@ -347,9 +359,8 @@ red = [
 together = np.abs(
     pd.DataFrame(values.values, columns=names)[red].sum(axis=1)
 ).mean()
-report.say(
-    f"Together {together:.3f}; the largest of them alone {importance[red].max():.3f}."
-)
+alone = importance[red].max()
+report.say(f"Together {together:.3f}; the largest of them alone {alone:.3f}.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # The three tests measure nearly the same thing, so the model spreads its use of that thing among

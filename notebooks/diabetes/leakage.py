@@ -216,7 +216,8 @@ def both_orders(x, y):
 
 # %% [markdown]
 # Shuffled labels are the control. We shuffle the outcome among the patients, which leaves nothing to predict. An
-# honest procedure must give an AUC near 0.5.
+# honest procedure must give an AUC near 0.5. It will not hit it exactly: by chance, one honest
+# interval in twenty misses 0.5 by a little.
 
 # %%
 shuffled = pd.Series(np.random.default_rng(seed).permutation(y), y.index)

@@ -355,7 +355,7 @@ measured, true = (
     pairs.baseline_bmd.corr(change) for change in (pairs.change, true_change)
 )
 report.say(
-    f"The correlation is {number(measured)} as measured, and {number(true)} in truth."
+    f"They correlate at {number(measured)} as measured, and {number(true)} truly."
 )
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
@@ -365,7 +365,7 @@ report.say(
 # the first scan in our regression, and the mixed model avoids it.
 
 # %% [markdown] tags=["exercise"]
-# **Criticise a claim.** "Her BMD fell by 2% in one year, twice the usual rate. She is a fast loser."
+# **Criticise a claim.** "Her BMD fell by 2% in one year, twice the usual rate. She is losing bone fast."
 
 # %% [markdown] tags=["solution", "remove-cell"]
 # *Solution: click the folded lines below to open it.*

@@ -502,9 +502,8 @@ report.table(
 table = fractures.survival_table(plain, "any", ["sex", "age", "score"])
 cox = CoxPHFitter().fit(table.assign(event=table.event == 1), "time", "event")
 low, high = np.exp(cox.confidence_intervals_.loc["score"])
-report.say(
-    f"Expected {1.6**0.1:.2f}; found {cox.hazard_ratios_['score']:.2f} ({low:.2f} to {high:.2f})."
-)
+found = f"{cox.hazard_ratios_['score']:.2f} ({low:.2f} to {high:.2f})"
+report.say(f"Expected {1.6**0.1:.2f}; found {found}.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # A score that acts only through BMD has a ratio close to 1. In a cohort of this size its interval
@@ -518,7 +517,7 @@ report.say(
 # *Solution: click the folded lines below to open it.*
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
-# A p-value says that an effect is unlikely to be zero. It does not say that it is large. At a ratio of, say, 1.16
+# A small p-value says that such data would be rare if there were no effect. It does not say that the effect is large. At a ratio of, say, 1.16
 # per SD, two people in three have their hazard changed by 16% or less, which seldom carries them
 # across a threshold for treatment. Ask for the gain in net benefit on new people, and set it
 # against the cost of the test.

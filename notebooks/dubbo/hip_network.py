@@ -181,6 +181,7 @@ report.figure(
 # %% [markdown]
 # In Keras, a network is a list of layers. `Dense` joins every unit to all those of the layer
 # before. `tanh` and `sigmoid` are S-shaped curves, and `L2` is the penalty on the squared weights.
+# The *optimizer* moves the weights in small steps, whose size is its *learning rate*.
 
 # %%
 import keras
@@ -223,8 +224,10 @@ x_fit.shape
 
 # %% [markdown] tags=["lesson"]
 # `adapt` shows the first layer the means and SDs. `compile` names the *loss*, the measure of error
-# that training lowers, and the *optimizer* that moves the weights. `fit` does the training. An
-# *epoch* is one pass over the rows, taken a *batch* at a time.
+# that training lowers. *Binary cross-entropy* is the loss of logistic regression: minus the log of the
+# chance given to what happened. `fit` does the training. An *epoch* is one pass over the rows,
+# taken a *batch* at a time. A small batch is noisy, so this network gets an optimizer of its own,
+# with smaller steps.
 
 # %% tags=["lesson"]
 keras.utils.set_random_seed(seed)
@@ -682,9 +685,8 @@ opened = keras.saving.load_model(path)
 two = np.tile(x_train.median(), (2, 1))
 two[1, 0] *= 0.8
 usual, lower = opened(two).numpy().ravel()
-report.say(
-    f"Her risk goes from {usual:.1%} to {lower:.1%} ({dubbo.label(x_train.columns[0])})."
-)
+changed = dubbo.label(x_train.columns[0])
+report.say(f"{changed}: a fifth less takes her from {usual:.1%} to {lower:.1%}.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # The file holds the scaling too, so it takes values in their own units and needs nothing from

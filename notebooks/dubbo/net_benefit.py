@@ -447,12 +447,14 @@ theirs = paper(
     "papers.decision_curve_2021.against_garvan.people_per_treatment_avoided",
 )
 gain = (at[0] / (1 - at[0])) / theirs["women"]
-ours = (
-    next(iter(judged.values())).benefit_difference("Full", "Base + BMD", at).iloc[0]
-)
-report.say(
-    f"Their gain is {number(gain)}. Our interval reaches {number(ours.high - ours.estimate)} either side."
-)
+first_group = next(iter(judged.values()))
+ours = first_group.benefit_difference("Full", "Base + BMD", at).iloc[0]
+reach = number(ours.high - ours.estimate)
+report.say(f"Their gain is {number(gain)}. Our interval is {reach} either side.")
+
+# %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
+# A needless treatment costs the odds of the threshold, so avoiding one in 81 women gains those odds
+# over 81. If our interval reaches further than that, a cohort like this cannot tell such a gain from none.
 
 # %% [markdown] tags=["exercise"]
 # **Criticise a claim.** "The Full model had the highest curve, so every patient should be genotyped."

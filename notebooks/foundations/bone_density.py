@@ -272,9 +272,8 @@ old = people.assign(
     t_score=t_score(rng.normal(oldest["mean"], oldest.sd, n), "nhanes_iii"),
 )
 risk = garvan_risk(old, "any", 10)
-report.say(
-    f"At 85, {risk[old.t_score > -2.5].sum() / risk.sum():.0%} of the expected fractures do."
-)
+share_above = risk[old.t_score > -2.5].sum() / risk.sum()
+report.say(f"At 85, {share_above:.0%} of the expected fractures do.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # The share falls with age, because so many more women have crossed the line.
@@ -289,9 +288,8 @@ report.say(
 # %% tags=["solution"] jupyter={"source_hidden": true, "outputs_hidden": true}
 mistaken = who_class(t_score(four.bmd, (1.00, 0.12)))
 right_count = (four["WHO class"] == "Osteoporosis").sum()
-report.say(
-    f"{(mistaken == 'Osteoporosis').sum()} with the wrong reference, {right_count} with the right one."
-)
+wrong_count = (mistaken == "Osteoporosis").sum()
+report.say(f"{wrong_count} with the wrong reference, {right_count} with the right.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # That reference is higher, so every T-score falls by more than one SD. The bones have not changed.

@@ -271,9 +271,7 @@ immortal = people.assign(
 )
 first = CoxPHFitter().fit(immortal, "years", "event").params_.smoker
 second = FineGrayFitter().fit(immortal, "years", "event").params_.smoker
-report.say(
-    f"With no deaths, Cox gives {np.exp(first):.3f} and Fine-Gray {np.exp(second):.3f}."
-)
+report.say(f"Cox gives {np.exp(first):.3f} and Fine-Gray {np.exp(second):.3f}.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # Both pairs coincide. With nothing to compete, the two questions are the same.

@@ -191,6 +191,26 @@ report.result("auc_true_risk", judged.summary.loc["True risk", "auc"])
 # The *calibration slope* is 1 when risks are spread as widely as they should be. Below 1, high
 # risks are too high and low risks too low.
 #
+# Where do intervals come from? `evaluate` uses formulas, but the [bootstrap](../../book/glossary.md#bootstrap) needs none. Draw
+# people with replacement, measure again, and keep the middle 95% of the answers. Here it gives the
+# true risk's lead in AUC, among the first thousand people. Both models must get the same draw.
+
+# %%
+y, better, worse = outcome.case[:1000], truth, models["Partly informed"]
+draws = np.random.default_rng(seed).integers(len(y), size=(200, len(y)))
+leads = [
+    roc_auc_score(y[draw], better[draw]) - roc_auc_score(y[draw], worse[draw])
+    for draw in draws
+]
+np.percentile(leads, [2.5, 97.5])
+
+# %% tags=["hide-input"]
+pair = {"worse": worse[:1000], "better": better[:1000]}
+lead = evaluate(Binary(y), pair, measures=["auc"]).contrasts.iloc[0]
+report.say(f"The formula gives {lead.low:.3f} to {lead.high:.3f}.")
+report.result("near_bootstrap", np.percentile(leads, 2.5) - lead.low)
+
+# %% [markdown]
 # A *decision curve* draws net benefit at every threshold. A model is useful only where it beats
 # both simple policies: treating everyone, and treating nobody.
 

@@ -106,7 +106,8 @@ coded = coded.drop(columns=["age_50", "bmi_normal"])
 coded.head()
 
 # %% [markdown] tags=["lesson"]
-# Add the yes/no factors and the follow-up, and fit. `FineGrayFitter` is Bonebook's, because no
+# Add the yes/no factors and the follow-up, and fit. `event` is 1 for a fracture, 2 for a death, and 0
+# for neither. `FineGrayFitter` is Bonebook's, because no
 # other well-kept Python library has the model, and it is called like those of lifelines.
 
 # %%
@@ -209,7 +210,7 @@ report.table(
 # %% [markdown]
 # The model also assumes *proportional hazards*: each ratio stays the same through follow-up.
 # Schoenfeld residuals compare each person who fractures with those still at risk at that moment.
-# Averaged over a period, they show the ratio within it. Look for a steady drift from the thin line.
+# Scaled by their variance and averaged over a period, they show the ratio within it. Look for a steady drift from the thin line.
 
 # %%
 report.figure(
@@ -248,8 +249,14 @@ predicted
 report.result("gap_risk", her_risk - predicted.iloc[0, 0])
 
 # %% [markdown]
-# One Cox model cannot give this risk, since it ignores death. [Two of them](../foundations/competing_risks.ipynb) can.
-#
+# One Cox model cannot give this risk, since it ignores death. [Two of them](../foundations/competing_risks.ipynb#two-cox-models-give-the-risk-too) can.
+
+# %% [markdown] tags=["lesson"]
+# Nor does the sum for $F_0$ carry over to lifelines, whose baseline belongs to the *average* person,
+# and not to the reference one. There, call `predict_survival_function`. Mixing up those two baselines
+# is the very slip that the [next chapter](validation.ipynb) suspects in the paper.
+
+# %% [markdown]
 # $F_0$ and the ratios are the whole model, and `portable` packs them up for both sexes. We also fit them on both halves together and save that,
 # so that another hospital could [score its patients](../practice/score_patients.ipynb) without seeing ours.
 

@@ -347,7 +347,7 @@ both = {
 report.table("solution_size", pd.DataFrame(both).T, "Concordance")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
-# The interval, which widens with the square root of the loss in size. More people make a modest
+# The interval: with a quarter of the people, it is twice as wide. More people make a modest
 # c-statistic more certain. They do not make it higher.
 
 # %% [markdown] tags=["exercise"]

@@ -434,7 +434,7 @@ for name, auc in ranked.summary.droplevel("measure").estimate.items():
             else "not clearly too high or too low"
         )
         size = f" Its risks are {way}: {100 * ratio.estimate:.0f} events happened for each 100 that it expected."
-    report.say(f"{name} ranks these people with an AUC of {auc:.2f}.{size}")
+    report.say(f"Ranked by {name}, these people give an AUC of {auc:.2f}.{size}")
 
 # %% [markdown]
 # ## For the paper

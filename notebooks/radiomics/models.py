@@ -155,6 +155,10 @@ fewest_fractures = 2  # a lesson may go on with fewer than anyone should use
 # Here is the radiomic model in plain scikit-learn. It puts the features on one scale, fills the
 # blanks, keeps the few that survive *recursive elimination* (`RFE`), and fits a [logistic regression](../../book/glossary.md#logistic%20regression) to those. Since every step is inside the pipeline, none of them can see the test
 # patients.
+#
+# `RFE` fits, drops the features with the smallest weights, and fits again. `step=0.2` drops a fifth of the
+# original number each time. The regression is a *ridge*: a penalty, stronger when `C` is smaller, holds its weights
+# near zero.
 
 # %% tags=["lesson"]
 from sklearn.feature_selection import RFE
@@ -179,7 +183,13 @@ pipeline.fit(x_train, y_train)
 roc_auc_score(y_test, pipeline.predict_proba(x_test)[:, 1])
 
 # %% [markdown] tags=["lesson"]
-# That is the [AUC](../../book/glossary.md#AUC) on one split. `cross_val_score` refits the whole pipeline on other splits.
+# That is the [AUC](../../book/glossary.md#AUC) on one split. The steps before the last know which features survived.
+
+# %% tags=["lesson"]
+pipeline[:-1].get_feature_names_out()[:3].tolist()
+
+# %% [markdown] tags=["lesson"]
+# `cross_val_score` refits the whole pipeline on other splits.
 
 # %% tags=["lesson"]
 cross_val_score(pipeline, features, women.fracture, cv=3, scoring="roc_auc")
@@ -627,7 +637,10 @@ report.result("auc_noise_chosen_on_everyone", worst.mean())
 # ### How many women would it take?
 #
 # Riley and colleagues give three criteria for the size of a study that develops a model, and the
-# largest answer counts. We grant the model the paper's AUC, and count only its final features.
+# largest answer counts. The weights should need little [shrinkage](../../book/glossary.md#shrinkage). The fit, measured by R², should
+# show little [optimism](../../book/glossary.md#optimism). And the average risk should be known closely.
+#
+# We grant the model the paper's AUC, and count only its final features.
 # That is generous: choosing features costs as much as fitting them, so every candidate should count. A weaker
 # model needs more women still, and any caution on this page assumes one.
 
@@ -719,8 +732,9 @@ report.finish()
 fewer = modelling.resplit(
     replace(recipe, keep=15), features, women, min(repeats, 10), seed
 )
+moved = (fewer - own).abs().mean()
 report.say(
-    f"On the same splits, keeping 15 moves the AUC by {(fewer - own).abs().mean():.3f} on average. "
+    f"On the same splits, keeping 15 moves the AUC by {moved:.3f} on average. "
     f"From split to split, its SD is {own.std():.3f}."
 )
 

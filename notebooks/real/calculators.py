@@ -385,9 +385,8 @@ report.finish()
 
 # %% tags=["solution"] jupyter={"source_hidden": true, "outputs_hidden": true}
 fallers = garvan_risk(older.assign(falls=2), "hip", 10) >= hip_threshold
-report.say(
-    f"{(fallers & ~flagged.FRAX).sum():,} with two falls, and {only['Garvan']:,} with {falls}."
-)
+alone = (fallers & ~flagged.FRAX).sum()
+report.say(f"{alone:,} with 2 falls, and {only['Garvan']:,} with {falls}.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # FRAX does not ask about falls, so it stays as it was. Falls can only raise Garvan's risks, so

@@ -238,8 +238,8 @@ report.result("selected_stable_under_our_mask", steady[kinds].sum())
 report.say(
     f"A network that learned from drawings matches the other model's masks with a Dice of {agreement.dice.mean():.2f}. Yet only "
     f"{steady.sum()} of the 107 features stay within {tolerance:g}% between the two masks, and {stable.sum()} under all four changes. "
-    f"Of the 20 that our score selects, {steady[kinds].sum()} and {stable[kinds].sum()} do, where a blind choice would give "
-    f"{20 * steady.mean():.0f} and {20 * stable.mean():.0f}."
+    f"Of the 20 that our score selects, {stable[kinds].sum()} pass all four, where 20 picked at random would hold "
+    f"about {20 * stable.mean():.0f}."
 )
 
 # %% [markdown]

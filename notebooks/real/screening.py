@@ -478,9 +478,8 @@ gain = screening.gain(
     "with",
     "without",
 )
-report.say(
-    f"In {len(wider):,} people the tests add {with_interval(gain.estimate, gain.low, gain.high)}."
-)
+added = with_interval(gain.estimate, gain.low, gain.high)
+report.say(f"In {len(wider):,} people the tests add {added}.")
 
 # %% [markdown] tags=["solution"] jupyter={"source_hidden": true}
 # More people narrow the interval, so that even a small gain can stand clear of zero. Whether it is
@@ -495,8 +494,9 @@ report.say(
 
 # %% tags=["solution"] jupyter={"source_hidden": true, "outputs_hidden": true}
 with_weight = held_out(logistic, scanned[[*simple, "weight"]], scanned.measured)
+by_weight = roc_auc_score(scanned.measured, with_weight)
 report.say(
-    f"Age, sex and weight score {roc_auc_score(scanned.measured, with_weight):.3f}. Age, sex and the tests "
+    f"Age, sex and weight score {by_weight:.3f}. Age, sex and the tests "
     f"score {aucs.estimate['Measured', 'With 17 tests']:.3f}."
 )
 
