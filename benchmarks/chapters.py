@@ -1,25 +1,39 @@
 """Times each chapter through `bonebook run`, on one core and from an empty cache.
 
-As many chapters are timed at once as there are cores.
+Usage: python benchmarks/chapters.py [NHANES_FOLDER CT_EXAMPLE_FOLDER]
+
+Without the folders, the chapters on open data are left out. As many chapters are timed at once as
+there are cores.
 """
 
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 from watch import bonebook
 
 from helpers.chapters import in_contents
+from helpers.declarations import declared_in
 from helpers.locations import book_root
 from helpers.runner.building import available_cores
 
-
-def cold(words):
-    with tempfile.TemporaryDirectory() as folder:
-        return bonebook(folder, "run", *words, "--jobs", "1")
+OPEN_DATA = ("nhanes", "example")
+folders = dict(zip(OPEN_DATA, sys.argv[1:], strict=False))
 
 
-names = [chapter.name for chapter in in_contents(book_root())]
+def row(chapter):
+    declared = declared_in(chapter.script)
+    if any(name in declared and name not in folders for name in OPEN_DATA):
+        return ""
+    data = [word for name in folders if name in declared for word in ("-p", name, folders[name])]
+    costs = []
+    for size in (["--quick"], []):
+        with tempfile.TemporaryDirectory() as folder:
+            words = [chapter.name, *size, *data, "--jobs", "1"]
+            costs.append(bonebook(folder, "run", *words, seeded="seed" in declared))
+    return f"| `{chapter.name}` | {costs[0]} | {costs[1]} |"
+
+
 with ThreadPoolExecutor(available_cores()) as pool:
-    costs = pool.map(cold, [[name, *size] for name in names for size in (["--quick"], [])])
-    for name in names:
-        print(f"| `{name}` | {next(costs)} | {next(costs)} |", flush=True)
+    for line in filter(None, pool.map(row, in_contents(book_root()))):
+        print(line, flush=True)

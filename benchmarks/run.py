@@ -1,4 +1,7 @@
-"""Runs every benchmark of docs/performance.md, one after another. Keep the machine idle meanwhile."""
+"""Runs every benchmark of docs/performance.md, one after another. Keep the machine idle meanwhile.
+
+Any arguments go to chapters.py, which needs the folders of open data.
+"""
 
 import subprocess
 import sys
@@ -18,7 +21,8 @@ for name in (
     "chapters",
 ):
     print(f"\n## {name}", flush=True)
-    if subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")]).returncode:
+    script, folders = Path(__file__).with_name(f"{name}.py"), sys.argv[1:] * (name == "chapters")
+    if subprocess.run([sys.executable, script, *folders]).returncode:
         failed.append(name)
 if failed:
     sys.exit(f"These did not finish: {', '.join(failed)}")

@@ -50,8 +50,8 @@ def watch(*command: object, beside=lambda pid: None, **environment: str) -> Cost
     return Cost(time.perf_counter() - start, cpu, peak / 1e9, process.stdout.read())
 
 
-def bonebook(folder, command, *words, **options):
+def bonebook(folder, command, *words, seeded=True, **options):
     """The cost of a command on a seed that no chapter uses, with its cache and output in `folder`."""
     program = Path(sys.executable).with_name("bonebook")
-    ending = ["-p", "seed", "901", "--out", f"{folder}/{command}"]
+    ending = ["-p", "seed", "901"] * seeded + ["--out", f"{folder}/{command}"]
     return watch(program, command, *words, *ending, BONEBOOK_CACHE=str(folder), **options)
