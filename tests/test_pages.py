@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import results
+from support import ROOT, results
 
 pytestmark = pytest.mark.xdist_group("book")
 PHONE = {"width": 375, "height": 700}
@@ -94,6 +94,15 @@ def test_a_figure_can_be_enlarged_on_a_phone(visit):
     assert page.locator("dialog.bb-enlarged img").bounding_box()["width"] > 1.5 * PHONE["width"]
     page.keyboard.press("Escape")
     assert not page.is_visible("dialog.bb-enlarged")
+
+
+@pytest.mark.parametrize("name", [f"docs/{page.stem}" for page in sorted(ROOT.glob("docs/*.md"))])
+def test_no_code_in_the_manual_wraps_on_a_laptop(visit, name):
+    page = visit(name)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.add_style_tag(content="article pre { white-space: pre !important }")
+    too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.innerText)"
+    assert page.locator("article pre").evaluate_all(too_wide) == []
 
 
 def test_each_number_on_the_front_page_leads_to_where_it_was_computed(out, visit):

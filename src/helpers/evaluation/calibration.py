@@ -90,7 +90,7 @@ class Recalibration:
 
     @classmethod
     def fit(cls, outcome: Outcome, risk: ArrayLike, *, slope: bool = True) -> "Recalibration":
-        """With `slope=False`, only the intercept is fitted."""
+        """Call the result on risks to repair them. `slope=False` fits only the intercept."""
         values = np.asarray(risk, dtype=float)
         known = completed(outcome, [values])
         beta = _line(known, values)[0] if slope else [calibration_intercept(known, values)[0], 1]

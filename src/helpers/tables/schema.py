@@ -48,7 +48,7 @@ class Column:
     def expected(self) -> str:
         if self.kind in _EXPECTED:
             return _EXPECTED[self.kind]
-        span = " from {:g} to {:g}".format(*self.limits) if self.limits else ""
+        span = " from {:.10g} to {:.10g}".format(*self.limits) if self.limits else ""
         unit = f" ({self.unit})" if self.unit else ""
         return f"a {'whole ' * (self.kind == 'count')}number{span}{unit}"
 
