@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import SimpleITK as sitk
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
@@ -237,3 +237,25 @@ def test_the_fast_filters_equal_scipys(seed, shape, reach):
     places = (centre + at[:, None, None] * down + at[:, None] * across).transpose(2, 0, 1)
     theirs = ndimage.map_coordinates(volume, places, order=1)
     np.testing.assert_allclose(filters.plane(volume, centre, down, across, at), theirs, atol=1e-6)
+
+
+@pytest.mark.pyradiomics
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # lone voxels have no texture, in both
+@given(st.integers(0, 999), st.tuples(*[st.integers(1, 12)] * 3), st.floats(0.05, 1))
+def test_features_equal_plain_pyradiomics_on_any_mask(seed, shape, share):
+    from radiomics.featureextractor import RadiomicsFeatureExtractor
+
+    rng = np.random.default_rng(seed)
+    inside = rng.random(shape) < share  # with holes, islands and voxels that touch at a corner
+    assume(sum(len(set(places)) > 1 for places in np.nonzero(inside)) >= 2)
+    image, mask = (
+        sitk.GetImageFromArray(np.pad(values, 1).astype(np.int16))
+        for values in (rng.normal(100, 60, shape), inside)
+    )
+    image.SetSpacing(rng.uniform(0.3, 3, 3))
+    mask.CopyInformation(image)
+    theirs = RadiomicsFeatureExtractor(additionalInfo=False).execute(image, mask)
+    ours = imaging.extract_features(image, mask, [1]).loc[1]
+    assert list(ours.index) == list(theirs)
+    # A flat mask's least axis is the root of a rounding error.
+    np.testing.assert_allclose(ours, [np.real(v) for v in theirs.values()], 1e-9, 1e-6)

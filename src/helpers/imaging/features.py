@@ -19,6 +19,7 @@ from helpers.imaging.regions import boxes, crop, enclosing
 MOST_GREY_LEVELS = 2048
 #: A cubic B-spline feels a voxel this far away only in the 14th digit.
 _SPLINE_REACH = 24
+_GREY_FAMILIES = ("firstorder", "glcm", "gldm", "glrlm", "glszm", "ngtdm")
 
 
 def require_pyradiomics() -> None:
@@ -54,6 +55,19 @@ def _resampled(
     return sitk.Resample(near, grid, sitk.Transform(), sitk.sitkBSpline), on_grid(mask, grid)
 
 
+def _features(image: sitk.Image, mask: sitk.Image, bin_width: float) -> dict[str, float]:
+    from radiomics import getFeatureClasses
+
+    from helpers.imaging.shape import Shape
+
+    families = {"shape": Shape} | {name: getFeatureClasses()[name] for name in _GREY_FAMILIES}
+    return {
+        f"original_{family}_{name}": float(np.real(value))  # an eigenvalue may come as complex
+        for family, measure in families.items()
+        for name, value in measure(image, mask, binWidth=bin_width).execute().items()
+    }
+
+
 def extract_features(
     image: sitk.Image | str | Path,
     mask: sitk.Image | str | Path,
@@ -67,13 +81,13 @@ def extract_features(
     `labels` lists the numbers, or maps row names to them. Values are grouped in bins of
     `bin_width`, after resampling to `spacing` mm if that is given. A mask on another grid is moved
     to the image's. The values are plain pyradiomics'; the time is saved by handing it only the box
-    around each label, and by turning its diagnostics off. After resampling they can differ where a
-    new voxel lies exactly between two old ones, a tie that rounding error settles in both.
+    around each label, and by a shorter search for the diameters. After resampling they can differ
+    where a new voxel lies exactly between two old ones, a tie that rounding error settles in both.
     """
     require_pyradiomics()
-    from radiomics.featureextractor import RadiomicsFeatureExtractor
+    import radiomics
 
-    logging.getLogger("radiomics").setLevel(logging.ERROR)
+    radiomics.logger.setLevel(logging.ERROR)
     image = image if isinstance(image, sitk.Image) else read_image(image)
     mask = on_grid(mask if isinstance(mask, sitk.Image) else read_mask(mask), image)
     named = labels if isinstance(labels, Mapping) else {label: label for label in labels}
@@ -88,7 +102,7 @@ def extract_features(
     if absent := [label for label in numbers if label not in found]:
         raise InputError(f"the mask has no label {listing(absent)} within the scan")
 
-    extractor, rows = RadiomicsFeatureExtractor(binWidth=bin_width, additionalInfo=False), []
+    rows = []
     for label in numbers:
         part, inside = crop(image, found[label]), crop(mask, found[label]) == label
         inside.CopyInformation(part)
@@ -97,6 +111,5 @@ def extract_features(
             raise InputError(f"label {label} has blank values, or over {MOST_GREY_LEVELS:,} bins")
         if sum(side > 1 for side in part.GetSize()) < 2:
             raise InputError(f"label {label} is a single voxel or line, which has no texture")
-        # Some versions of NumPy give the axis lengths as complex numbers with no imaginary part.
-        rows.append({k: float(np.real(v)) for k, v in extractor.execute(part, inside).items()})
+        rows.append(_features(part, inside, bin_width))
     return pd.DataFrame(rows, pd.Index(list(named), name="label"))
