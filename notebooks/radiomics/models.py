@@ -24,7 +24,6 @@ import pandas as pd
 from optuna.distributions import FloatDistribution, IntDistribution
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.impute import KNNImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -43,6 +42,7 @@ from helpers.evaluation import (
     youden_threshold,
 )
 from helpers.learning.elimination import MOST_PAIRS, bootstrap_elimination
+from helpers.learning.imputation import NearestImputer
 from helpers.learning.tuning import tune
 from helpers.parameters import (
     Between,
@@ -162,6 +162,7 @@ fewest_fractures = 2  # a lesson may go on with fewer than anyone should use
 
 # %% tags=["lesson"]
 from sklearn.feature_selection import RFE
+from sklearn.impute import KNNImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score, train_test_split
 
@@ -228,10 +229,11 @@ report.result("gap_split", len(test.symmetric_difference(x_test.index)))
 # %% [markdown]
 # A vertebra that was fractured at baseline leaves blanks, and so does a missed bone scan.
 # [Imputation](../../book/glossary.md#imputation) fills each blank with the mean of the most similar *training*
-# patients, who are called its nearest neighbours.
+# patients, who are called its nearest neighbours. `NearestImputer` is a faster form of
+# scikit-learn's `KNNImputer`, which matters once we repeat this on many splits.
 
 # %%
-imputer = KNNImputer(n_neighbors=neighbours)
+imputer = NearestImputer(n_neighbors=neighbours)
 radiomic = modelling.impute(imputer, features, train)
 clinical = modelling.impute(imputer, women.filter(schema.CLINICAL), train)
 

@@ -30,7 +30,7 @@ def _blocks(spacing: tuple[float, ...]) -> Floats:
 
     rows = []
     for code in range(256):
-        block = np.unpackbits(np.uint8([code]), bitorder="little").reshape(2, 2, 2)
+        block = (code >> np.arange(8)).reshape(2, 2, 2) % 2 == 1
         own = meshed(block)
         # Doubling its first layer moves it one step, behind a block that is taken away again.
         steps = [
@@ -42,7 +42,7 @@ def _blocks(spacing: tuple[float, ...]) -> Floats:
 
 
 def _area_and_volume(mask: NDArray[np.bool_], spacing: Floats) -> tuple[float, float]:
-    codes = mask.astype(np.uint8)
+    codes: NDArray[Any] = mask.astype(np.uint8)  # a bit for each corner of a block
     codes = codes[:, :, :-1] | codes[:, :, 1:] << 1
     codes = codes[:, :-1] | codes[:, 1:] << 2
     codes = codes[:-1] | codes[1:] << 4

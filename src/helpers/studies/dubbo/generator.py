@@ -136,7 +136,7 @@ def _tilted(rate: Floats, log_ratio: Floats, sex: np.ndarray) -> Floats:
         free = np.exp(-MATCHED_AT * rate[rows]), np.exp(-MATCHED_AT * np.exp(shift) * tilted[rows])
         return float(np.mean(free[0] - free[1]))
 
-    for name in np.unique(sex):
+    for name in pd.unique(sex):
         tilted[sex == name] *= np.exp(optimize.brentq(excess, -20, 20, (sex == name,)))
     return tilted
 
