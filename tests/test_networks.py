@@ -12,14 +12,16 @@ from helpers.learning import networks, networks_search
 from helpers.learning.networks import Member, blueprint, train
 
 ADAM = keras.optimizers.Adam(0.03)
+L2 = keras.regularizers.L2(0.002)
 
 
-def small(inputs, hidden=3, activation="tanh"):
-    penalty = keras.regularizers.L2(0.002)
+def small(inputs, hidden=3, activation="tanh", penalty=L2, on_bias=None):
     layers = [
         keras.Input((inputs,)),
         keras.layers.Normalization(),
-        keras.layers.Dense(hidden, activation, kernel_regularizer=penalty),
+        keras.layers.Dense(
+            hidden, activation, kernel_regularizer=penalty, bias_regularizer=on_bias
+        ),
         keras.layers.Dense(1, "sigmoid", kernel_regularizer=penalty),
     ]
     return blueprint(keras.Sequential(layers))
@@ -46,6 +48,23 @@ def test_a_stacked_member_equals_the_same_network_trained_alone(activation):
     after = alone(member.x).numpy().ravel()
     assert np.abs(after - before).max() > 0.1
     np.testing.assert_allclose(stacked.risk(member.x), after, atol=1e-4)
+
+
+def test_members_of_one_stack_keep_their_own_penalties(tmp_path, monkeypatch):
+    monkeypatch.setenv("BONEBOOK_CACHE", str(tmp_path))
+    kinds = [None, "l1", keras.regularizers.L2(0.05), keras.regularizers.L1L2(0.02, 0.001)]
+    members = [
+        made(90, 3, 0, penalty=a, on_bias=b) for a, b in zip(kinds, kinds[::-1], strict=True)
+    ]
+    for member, stacked in zip(members, train(members, keras.optimizers.SGD(0.5), 30), strict=True):
+        alone = stacked.to_keras(checkpoint=0)
+        alone.compile(keras.optimizers.SGD(0.5), "binary_crossentropy")
+        for _ in range(30):
+            alone.train_on_batch(member.x, member.y, member.weight / member.weight.mean())
+        np.testing.assert_allclose(stacked.risk(member.x), alone(member.x)[:, 0], atol=1e-4)
+    assert len([f for f in tmp_path.rglob("_train_stack-*") if not f.suffix]) == 1
+    with pytest.raises(InputError, match="L1 or L2"):
+        small(3, penalty="orthogonal_regularizer")
 
 
 def test_no_member_sees_its_held_out_rows():

@@ -5,7 +5,6 @@ nothing else: each has its own rows, scaling, weights and loss, and ends as it w
 """
 
 import copy
-import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from scipy import special
 from helpers.arrays import Floats
 from helpers.cache import cached
 from helpers.errors import EstimationError, InputError
-from helpers.learning.stack import stacked, stepper
+from helpers.learning.stack import PENALTIES, design, stacked, stepper
 from helpers.parallel import starmap
 
 if TYPE_CHECKING:
@@ -31,8 +30,8 @@ for _pool in ("INTRAOP", "INTEROP"):
 Config = dict[str, Any]
 #: Weights are kept this many times during training, for learning curves.
 CHECKPOINTS = 10
-#: Members times rows times units in one stack, which bounds its memory.
-MOST_ACTIVATIONS = 8_000_000
+#: Members times rows times units in one stack, so that it stays in the processor's cache.
+MOST_ACTIVATIONS = 2_000_000
 
 
 def blueprint(model: "keras.Sequential") -> Config:
@@ -49,16 +48,18 @@ def blueprint(model: "keras.Sequential") -> Config:
     kinds = [layer["class_name"] for layer in config["layers"] if layer["class_name"] != "Dropout"]
     dense = _dense(config)
     extras = ("activity_regularizer", "kernel_constraint", "bias_constraint")
+    penalties = {layer[name]["class_name"] for layer in dense for name in PENALTIES if layer[name]}
     if (
         kinds != ["InputLayer", "Normalization", *["Dense"] * max(len(dense), 1)]
         or "Dropout" in (config["layers"][k]["class_name"] for k in (1, -1))
         or (dense[-1]["units"], dense[-1]["activation"]) != (1, "sigmoid")
         or any(layer["activation"] in ("softmax", "log_softmax") for layer in dense)
         or any(layer.get(extra) or not layer["use_bias"] for layer in dense for extra in extras)
+        or penalties - {"L1", "L2", "L1L2"}
     ):
         raise InputError(
             "A stacked network is Input, Normalization, and Dense or Dropout layers, ending in one sigmoid "
-            "unit. The layers may set units, an activation, initializers and weight penalties."
+            "unit. The layers may set units, an activation, initializers, and L1 or L2 penalties."
         )
     return config
 
@@ -164,7 +165,7 @@ def _train_stack(members: list[Member], optimizer: Config, epochs: int) -> list[
     x = _padded([n.scaled(m.x).T for n, m in zip(networks, members, strict=True)])
     y = _padded([np.array([m.weight * m.y, m.weight]) / m.weight.sum() for m in members])
     starts = [_padded(list(part)) for part in zip(*(n.history[0] for n in networks), strict=True)]
-    model = stacked(members[0].config["layers"][2:], starts)
+    model = stacked([member.config["layers"][2:] for member in members], starts)
     step = stepper(model, keras.optimizers.get(optimizer), x, y[:, :1], y[:, 1:])
     for _ in range(CHECKPOINTS):
         for _ in range(epochs // CHECKPOINTS):
@@ -202,7 +203,7 @@ def train(
 
     alike = defaultdict(list)
     for position, member in enumerate(members):
-        alike[json.dumps([each["config"] for each in member.config["layers"][2:]])].append(position)
+        alike[design(member.config["layers"][2:])].append(position)
     stacks = []
     for positions in alike.values():
         units = max(layer["units"] for layer in _dense(members[positions[0]].config))

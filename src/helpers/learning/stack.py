@@ -3,30 +3,53 @@
 The axes are members, then inputs or units, and last the rows.
 """
 
+import json
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+Layers = list[dict[str, Any]]
+PENALTIES = ("kernel_regularizer", "bias_regularizer")
 
-def stacked(layers: list[dict[str, Any]], starts: list[np.ndarray]) -> Any:
-    """The `Dense` and `Dropout` layers of a blueprint, ending in logits."""
+
+def design(layers: Layers) -> str:
+    """What the members of a stack must share: everything but their penalties."""
+    return json.dumps([layer["config"] | dict.fromkeys(PENALTIES) for layer in layers])
+
+
+def _strengths(denses: list[dict[str, Any]], penalty: str, kind: str) -> np.ndarray:
+    return np.array([(d[penalty] or {"config": {}})["config"].get(kind, 0) for d in denses], "f4")
+
+
+def stacked(members: list[Layers], starts: list[np.ndarray]) -> Any:
+    """The `Dense` and `Dropout` layers of the members' blueprints, ending in logits."""
     import keras
     import tensorflow as tf
 
-    class StackedDense(keras.layers.Layer):
-        """A `Dense` layer for each member, from that layer's config and the starting weights."""
+    def regularizer(denses: list[dict[str, Any]], penalty: str) -> Callable[[Any], Any] | None:
+        l1, l2 = (_strengths(denses, penalty, kind) for kind in ("l1", "l2"))
+        terms = [(by, size) for by, size in ((l1, tf.abs), (l2, tf.square)) if by.any()]
 
-        def __init__(self, dense: dict[str, Any], kernel: np.ndarray, bias: np.ndarray) -> None:
+        def total(weights: Any) -> Any:
+            flat = tf.reshape(weights, (len(denses), -1))
+            return tf.add_n([tf.reduce_sum(by[:, None] * size(flat)) for by, size in terms])
+
+        return total if terms else None
+
+    class StackedDense(keras.layers.Layer):
+        """A `Dense` layer for each member, from their configs and the starting weights."""
+
+        def __init__(self, denses: list[dict[str, Any]], activation: Any, *own: np.ndarray) -> None:
             super().__init__()
-            self.activation = keras.activations.get(dense["activation"])
+            self.activation = keras.activations.get(activation)
             self.kernel, self.bias = (
                 self.add_weight(
                     start.shape,
                     keras.initializers.Constant(start),
-                    regularizer=keras.regularizers.get(dense[f"{part}_regularizer"]),
+                    regularizer=regularizer(denses, penalty),
                 )
-                for part, start in (("kernel", kernel), ("bias", bias))
+                for penalty, start in zip(PENALTIES, own, strict=True)
             )
 
         def call(self, x: Any) -> Any:
@@ -34,13 +57,13 @@ def stacked(layers: list[dict[str, Any]], starts: list[np.ndarray]) -> Any:
             return self.activation(sums + self.bias[..., None])
 
     model, parts = keras.Sequential(), iter(starts)
-    for position, layer in enumerate(layers):
-        config = layer["config"] | ({"activation": None} if layer is layers[-1] else {})
-        model.add(
-            keras.layers.Dropout(config["rate"], seed=position)
-            if layer["class_name"] == "Dropout"
-            else StackedDense(config, next(parts), next(parts))
-        )
+    for position, layer in enumerate(members[0]):
+        configs = [member[position]["config"] for member in members]
+        if layer["class_name"] == "Dropout":
+            model.add(keras.layers.Dropout(configs[0]["rate"], seed=position))
+        else:
+            activation = None if layer is members[0][-1] else configs[0]["activation"]
+            model.add(StackedDense(configs, activation, next(parts), next(parts)))
     return model
 
 
