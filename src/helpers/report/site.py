@@ -26,6 +26,11 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], t
     scripts[:] = [each for each in scripts if "thebe" not in f"{each.filename}{each.attributes}"]
 
 
+def skip_index(app: Sphinx, tree: nodes.document, docname: str) -> None:
+    """`finish` replaces Sphinx's index, so it need not make one."""
+    app.env.metadata[docname]["no-search"] = ""
+
+
 def _words(node: nodes.Node) -> str:
     if isinstance(node, nodes.raw):
         return html.unescape(

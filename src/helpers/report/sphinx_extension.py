@@ -177,6 +177,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", stamp)
     app.connect("source-read", prepare_notebook)
     app.connect("doctree-resolved", site.unlink_absent_pages)
+    app.connect("doctree-resolved", site.skip_index)
     app.connect("html-page-context", site.drop_thebe, priority=900)
     app.connect("build-finished", site.finish)
     app.add_directive("computed", Computed)

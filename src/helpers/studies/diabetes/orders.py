@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from sklearn.base import clone
 
 from helpers import figures
 from helpers.cache import cached
@@ -42,7 +43,8 @@ def _auc(model: Any, settings: Settings, sound: bool) -> pd.Series:
     splits = modelling.standard_splits(
         predictors(patients), patients.osteoporosis, seed, sound=sound
     )
-    risk = modelling.held_out_risks.function(model, splits)["test"]
+    fitted = clone(model).fit(splits.x["training"], splits.y["training"])
+    risk = fitted.predict_proba(splits.x["test"])[:, 1]
     return evaluate(Binary(splits.y["test"]), {"": risk}, measures=["auc"]).summary.iloc[0]
 
 

@@ -15,14 +15,21 @@ from helpers.published import paper
 from helpers.studies.dubbo import fractures
 from helpers.studies.dubbo.cohort import Settings, simulated
 from helpers.studies.dubbo.generator import generate
+from helpers.studies.dubbo.schema import follow_up
 from helpers.survival.fine_gray import FineGrayFitter, solve
 
 Models = Mapping[str, list[str]]
 SHOWS = "Share that show it"
 
 
-def _people(settings: Settings) -> pd.DataFrame:
-    return simulated(settings, generate.function).frame  # only the results are worth keeping
+@cached
+def _columns(settings: Settings, names: list[str]) -> pd.DataFrame:
+    return simulated(settings, generate.function).frame[names]
+
+
+def _people(settings: Settings, site: str, predictors: list[str]) -> pd.DataFrame:
+    """Two chapters study the same cohorts. Only these columns are worth keeping."""
+    return _columns(settings, sorted({"sex", *predictors, *follow_up(site)}))
 
 
 def _judged(table: pd.DataFrame, models: Models, years: float, folds: int) -> Judgement:
@@ -49,7 +56,8 @@ def score_gains(
     settings: Settings, site: str, models: Models, years: float, folds: int, cuts: Sequence[float]
 ) -> pd.DataFrame:
     """What the score adds in one new cohort. Each row is turned so that higher is better."""
-    table = fractures.survival_table(_people(settings), site, list(models.values())[-1])
+    full = list(models.values())[-1]
+    table = fractures.survival_table(_people(settings, site, full), site, full)
     judged = _judged(table, models, years, folds)
     cox = FineGrayFitter().fit(table.assign(event=table["event"] == 1), "time", "event")
     (old, new), (before, after) = judged.risks, judged.risks.values()
@@ -71,7 +79,8 @@ def benefit_gains(
     settings: Settings, site: str, models: Models, years: float, folds: int, threshold: float
 ) -> pd.DataFrame:
     """The gains in net benefit in one new cohort, for women and for men."""
-    groups = fractures.by_sex(_people(settings), site, list(models.values())[-1])
+    full = list(models.values())[-1]
+    groups = fractures.by_sex(_people(settings, site, full), site, full)
     judged = {name: _judged(table, models, years, folds) for name, table in groups.items()}
     return fractures.benefit_gains(judged, fractures.PAIRS[1:], [threshold]).droplevel("threshold")
 
