@@ -1,7 +1,7 @@
 name: bonebook
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - c-compiler
   - pip:

@@ -1,4 +1,4 @@
-"""Sets up `.venv` and runs Bonebook in it. Standard library only.
+"""Sets up `.venv` and runs Bonebook in it. Standard library only, and any Python from 3.9.
 
 python make.py book [build options]   render the book
 python make.py test [pytest options]  run the tests
@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -40,16 +41,30 @@ def has_compiler() -> bool:
     )
 
 
-def install(name: str, lines: "list[str]", *more: str, needed: bool = True) -> bool:
-    """Install some lines of the lock, unless that was done for this lock and this folder."""
-    wanted = (ROOT / "pyproject.toml").read_bytes() + "".join(lines).encode() + bytes(ROOT)
+def make_venv() -> None:
+    """An empty `.venv` with the Python that the libraries need, which uv finds or downloads."""
+    python = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
+    stamp, key = VENV / "python.done", python.encode() + bytes(ROOT)
+    if stamp.exists() and stamp.read_bytes() == key:
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        tools = Path(folder, BIN.name)
+        run(sys.executable, "-m", "venv", folder)
+        run(tools / "python", "-m", "pip", "install", "-q", "--disable-pip-version-check", "uv")
+        if run(tools / "uv", "venv", "-q", "--clear", "--python", python, VENV, needed=False):
+            sys.exit(f"Bonebook needs Python {python}. Install it, and run this again.")
+        run(tools / "uv", "pip", "install", "-q", "--python", VENV, "pip", "uv")
+    stamp.write_bytes(key)
+
+
+def install(name: str, lines: list[str], *more: str, needed: bool = True) -> bool:
+    """Install some lines of the lock, unless that was done for this lock."""
+    wanted = (ROOT / "pyproject.toml").read_bytes() + "".join(lines).encode()
     stamp, key = VENV / f"{name}.done", hashlib.sha256(wanted).hexdigest().encode()
     if stamp.exists() and stamp.read_bytes() == key:
         return True
     if needed:
         print("Setting up .venv. This happens once, and downloads about 1 GB.", flush=True)
-        run(sys.executable, "-m", "venv", VENV)
-        run(BIN / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
     elif not has_compiler():
         return False
     (VENV / f"{name}.txt").write_text("\n".join(lines), encoding="utf-8")
@@ -62,15 +77,10 @@ def install(name: str, lines: "list[str]", *more: str, needed: bool = True) -> b
 
 def set_up() -> None:
     """Install the locked libraries. pyradiomics comes last, since only it needs a compiler."""
-    if not (3, 11) <= sys.version_info[:2] <= (3, 13):
-        sys.exit(f"Bonebook needs Python 3.11, 3.12 or 3.13, and this is {sys.version.split()[0]}.")
+    make_venv()
     lock = (ROOT / "requirements.lock").read_text(encoding="utf-8").splitlines()
     compiled = [line for line in lock if line.startswith("pyradiomics")]
     install("libraries", [line for line in lock if line not in compiled], "-e", ".")
-    # Before 3.13, Python reads this path in the locale's encoding, which garbles an accent.
-    for folder in ("lib/*/site-packages", "Lib/site-packages"):
-        for link in VENV.glob(f"{folder}/*bonebook*.pth"):
-            link.write_text(os.path.relpath(ROOT / "src", link.parent), encoding="ascii")
     if not install("pyradiomics", compiled, needed=False):
         print(
             "pyradiomics could not be built, so the radiomics chapters will not run. All else will. "
@@ -80,7 +90,7 @@ def set_up() -> None:
 
 
 def main() -> None:
-    commands: "dict[str, list[object]]" = {  # noqa: UP037 (an old Python must reach the message)
+    commands: dict[str, list[object]] = {
         "book": [BIN / "bonebook", "build"],
         "test": [BIN / "python", "-m", "pytest", "--numprocesses", "2"],
         "lab": [BIN / "jupyter", "lab", "--LabApp.default_url=/lab/tree/notebooks"],

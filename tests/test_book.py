@@ -348,12 +348,19 @@ def test_the_stock_tools_work(tmp_path):
     )
 
 
-def test_set_up_says_in_one_line_that_python_is_too_old():
-    old = "import sys, runpy; sys.version_info = (3, 9); runpy.run_path('make.py', run_name='__main__')"
-    done = subprocess.run(
-        [sys.executable, "-c", old, "book"], cwd=ROOT, capture_output=True, text=True
-    )
-    assert done.returncode == 1 and "Python 3.11" in done.stderr and done.stderr.count("\n") == 1
+def test_set_up_asks_for_the_pinned_python_and_says_so_if_there_is_none(tmp_path):
+    bonebook("new", tmp_path / "class")
+    make, asked = runpy.run_path(str(tmp_path / "class/make.py")), []
+
+    def run(*command, needed=True):
+        asked.append(" ".join(map(str, command)))
+        return "--clear" in command
+
+    make["set_up"].__globals__.update(run=run)
+    pinned = "{}.{}".format(*sys.version_info)
+    with pytest.raises(SystemExit, match=f"^Bonebook needs Python {pinned}. Install it"):
+        make["set_up"]()
+    assert f"--python {pinned}" in asked[-1]
 
 
 def test_set_up_leaves_pyradiomics_until_there_is_a_compiler(tmp_path, capsys):

@@ -16,7 +16,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: python make.py setup
       - run: .venv/bin/ruff check . && .venv/bin/ruff format --check . && .venv/bin/mypy
       # The runner has PostgreSQL and Chromium. Tests of data that the project may not hold skip.
@@ -33,7 +33,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - if: runner.os == 'macOS'
         run: brew install libomp # for XGBoost and LightGBM
       - run: python make.py book --quick
@@ -47,7 +47,7 @@ jobs:
       - uses: actions/checkout@v7
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - run: python make.py setup
       - run: .venv/bin/bonebook fetch nhanes _build/nhanes
       - run: python make.py book -p nhanes _build/nhanes

@@ -14,10 +14,10 @@ _SOLUTION = re.compile(r'^# %%[^\n]*"solution"[^\n]*\n.*?(?=^# %%|\Z)', re.M | r
 #: In a copy, the scripts as they were handed out.
 ORIGINALS = ".originals"
 #: With these and the source, a copy needs nothing but Python.
-_SET_UP = ("make.py", "pyproject.toml", "requirements.lock", "LICENSE")
+_SET_UP = ("make.py", ".python-version", "pyproject.toml", "requirements.lock", "LICENSE")
 _README = """# Your copy of Bonebook
 
-You need Python 3.11 to 3.13. In this folder:
+You need Python. The book runs on 3.14, which the set-up downloads if yours is another. In this folder:
 
 ```sh
 python make.py lab            # sets up, which takes a few minutes once, and opens JupyterLab
