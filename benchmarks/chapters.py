@@ -6,6 +6,7 @@ Without the folders, the chapters on open data are left out. As many chapters ar
 there are cores.
 """
 
+import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,6 @@ from watch import bonebook
 from helpers.chapters import in_contents
 from helpers.declarations import declared_in
 from helpers.locations import book_root
-from helpers.runner.building import available_cores
 
 OPEN_DATA = ("nhanes", "example")
 folders = dict(zip(OPEN_DATA, sys.argv[1:], strict=False))
@@ -34,6 +34,6 @@ def row(chapter):
     return f"| `{chapter.name}` | {costs[0]} | {costs[1]} |"
 
 
-with ThreadPoolExecutor(available_cores()) as pool:
+with ThreadPoolExecutor(os.process_cpu_count()) as pool:
     for line in filter(None, pool.map(row, in_contents(book_root()))):
         print(line, flush=True)

@@ -13,7 +13,7 @@ import types
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,9 +31,6 @@ from helpers.fingerprint import (
     software,
 )
 from helpers.locations import book_root, cache_root, private_folder
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 def _refuse_notebook_code(obj: object) -> None:
@@ -78,7 +75,7 @@ def _steps() -> Path:
     return private_folder(cache_root() / "steps")
 
 
-class cached(Generic[P, R]):
+class cached[**P, R]:
     """Decorates a pure function, so that each set of arguments is computed only once.
 
     The key holds the arguments (a `Path` by its content), the source of `helpers`, the book's

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -13,8 +13,6 @@ from threadpoolctl import threadpool_limits
 from helpers.cache import cached
 from helpers.errors import InputError
 from helpers.fingerprint import SOURCE
-
-R = TypeVar("R")
 
 
 def cores() -> int:
@@ -35,7 +33,7 @@ def _exit_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _on_cores(function: Callable[..., R], tasks: list[tuple[Any, ...]]) -> list[R]:
+def _on_cores[R](function: Callable[..., R], tasks: list[tuple[Any, ...]]) -> list[R]:
     if cores() == 1 or len(tasks) < 2:
         with threadpool_limits(1):
             return [function(*task) for task in tasks]
@@ -44,12 +42,14 @@ def _on_cores(function: Callable[..., R], tasks: list[tuple[Any, ...]]) -> list[
         return run(joblib.delayed(function)(*task) for task in tasks)
 
 
-def _single_threaded(function: Callable[..., R], task: tuple[Any, ...]) -> R:
+def _single_threaded[R](function: Callable[..., R], task: tuple[Any, ...]) -> R:
     with threadpool_limits(1):
         return function(*task)
 
 
-def on_cluster(function: Callable[..., R], tasks: list[tuple[Any, ...]], address: str) -> list[R]:
+def on_cluster[R](
+    function: Callable[..., R], tasks: list[tuple[Any, ...]], address: str
+) -> list[R]:
     """`function(*task)` for each task, on the workers of a Dask scheduler."""
     from distributed import Client
 
@@ -61,7 +61,7 @@ def on_cluster(function: Callable[..., R], tasks: list[tuple[Any, ...]], address
             return run(joblib.delayed(_single_threaded)(function, task) for task in tasks)
 
 
-def starmap(function: Callable[..., R], tasks: Iterable[tuple[Any, ...]]) -> list[R]:
+def starmap[R](function: Callable[..., R], tasks: Iterable[tuple[Any, ...]]) -> list[R]:
     """`function(*task)` for each task, in order. Results do not depend on where they ran.
 
     A cached function's tasks are shared out: two chapters that ask for the same ones at the
@@ -85,5 +85,5 @@ def starmap(function: Callable[..., R], tasks: Iterable[tuple[Any, ...]]) -> lis
     return [function.result(entry, partial(function.function, *task)) for entry, task in pairs]
 
 
-def _uncached(step: "cached[..., R]", task: tuple[Any, ...]) -> R:
+def _uncached[R](step: cached[..., R], task: tuple[Any, ...]) -> R:
     return step.function(*task)

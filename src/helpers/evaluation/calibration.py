@@ -89,7 +89,7 @@ class Recalibration:
     margin: float = 1e-15
 
     @classmethod
-    def fit(cls, outcome: Outcome, risk: ArrayLike, *, slope: bool = True) -> "Recalibration":
+    def fit(cls, outcome: Outcome, risk: ArrayLike, *, slope: bool = True) -> Recalibration:
         """Call the result on risks to repair them. `slope=False` fits only the intercept."""
         values = np.asarray(risk, dtype=float)
         known = completed(outcome, [values])

@@ -46,7 +46,7 @@ class Completed(TimeToEvent):
 
         vars(self).update(vars(outcome))
         self.scores, case = scores, self.case
-        x = _terms(scores, max(1, case.sum() // EVENTS_PER_TERM))
+        x = _terms(scores, max(1, int(case.sum()) // EVENTS_PER_TERM))
         sets = RiskSets(x, np.minimum(self.time, self.horizon), case.astype(np.intp))
         point, information = solve(sets, [f"term {k}" for k in range(x.shape[1])])
         self._x, self._point, self._information = x - sets.means, point, information

@@ -23,7 +23,7 @@ class Ranking:
     controls: Floats
 
     @classmethod
-    def of(cls, outcome: Outcome, score: Floats) -> "Ranking":
+    def of(cls, outcome: Outcome, score: Floats) -> Ranking:
         values, rank = np.unique(score, return_inverse=True)
         cases, controls = (
             np.bincount(rank, w).astype(float) for w in (outcome.as_case, outcome.as_other)

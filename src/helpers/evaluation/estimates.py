@@ -25,13 +25,13 @@ class Estimate:
     def se(self) -> float:
         return float(self.influence.std(ddof=1) / np.sqrt(len(self.influence)))
 
-    def __add__(self, other: "Estimate") -> "Estimate":
+    def __add__(self, other: Estimate) -> Estimate:
         return Estimate(self.value + other.value, self.influence + other.influence)
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.value - other.value, self.influence - other.influence)
 
-    def __truediv__(self, other: "Estimate") -> "Estimate":
+    def __truediv__(self, other: Estimate) -> Estimate:
         ratio = self.value / other.value if other.value else np.nan
         return Estimate(ratio, (self.influence - ratio * other.influence) / (other.value or np.nan))
 

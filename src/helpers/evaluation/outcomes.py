@@ -42,7 +42,7 @@ class Outcome(ABC):
         """The cohort's mean of something known only for those with a known outcome."""
 
     @abstractmethod
-    def take(self, rows: ArrayLike) -> "Outcome":
+    def take(self, rows: ArrayLike) -> Outcome:
         """The outcome of some of the people, checked afresh."""
 
     @abstractmethod
@@ -92,7 +92,7 @@ class Binary(Outcome):
     def average(self, values: NDArray) -> Estimate:
         return self.mean(values)
 
-    def take(self, rows: ArrayLike) -> "Binary":
+    def take(self, rows: ArrayLike) -> Binary:
         case = self.case[np.asarray(rows)]
         if self.prevalence is None or not case.any():
             return Binary(case)
@@ -161,7 +161,7 @@ class TimeToEvent(Outcome):
         correction = self.lost * (inherited * (1 - rate))[self._passed] - paid[self._passed]
         return Estimate(float(terms.mean()), terms + correction - terms.mean())
 
-    def take(self, rows: ArrayLike) -> "TimeToEvent":
+    def take(self, rows: ArrayLike) -> TimeToEvent:
         return TimeToEvent(self.time[np.asarray(rows)], self.event[np.asarray(rows)], self.horizon)
 
     def risk_among(self, group: Mask) -> Estimate:

@@ -141,7 +141,12 @@ def name_levels(
     ends = np.vstack([core.voxels for core in column]) / VOXEL_MM
     reach = np.array([45, 75, 55]) / VOXEL_MM  # as far as any arch or neighbour lies from its body
     box = tuple(
-        map(slice, (ends.min(0) - reach).clip(0).astype(int), (ends.max(0) + reach).astype(int))
+        map(
+            slice,
+            (ends.min(0) - reach).clip(0).astype(int),
+            (ends.max(0) + reach).astype(int),
+            strict=True,
+        )
     )
     seeds = names[pieces[box]]
     labels = np.zeros(pieces.shape, np.uint8)

@@ -109,7 +109,7 @@ def _batches(
             near = rng.choice(bones[pick]) + rng.normal(0, 6, 3).astype(int)
             centre = near if rng.random() < 0.8 else rng.integers(image.shape)
             corner = np.clip(centre - size // 2, 0, image.shape - size)
-            box, side = tuple(map(slice, corner, corner + size)), rng.choice([-1, 1])
+            box, side = tuple(map(slice, corner, corner + size, strict=True)), rng.choice([-1, 1])
             images.append(_scaled(_as_scanned(image[box], rng))[:, :, ::side])
             classes.append(truth[box][:, :, ::side])
         yield np.stack(images), np.stack(classes)

@@ -22,7 +22,7 @@ def is_whole(path: Path, header: sitk.ImageFileReader) -> bool:
     try:
         with gzip.open(path) as unpacked:
             return unpacked.seek(0, 2) >= needed
-    except (EOFError, OSError, zlib.error):
+    except EOFError, OSError, zlib.error:
         return False
 
 

@@ -1,5 +1,7 @@
 """SHAP values of any fitted binary classifier, by the best method for its kind."""
 
+from __future__ import annotations  # else reading a signature needs the imports that are put off
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,7 +33,7 @@ def scale_for(model: Any) -> str:
     return "log odds" if method_for(model) in ("boosting", "linear") else "probability"
 
 
-def shap_values(model: Any, X: Any) -> "shap.Explanation":
+def shap_values(model: Any, X: Any) -> shap.Explanation:
     """Each predictor's share of each row's prediction for the positive class.
 
     Forests and single trees get exact path-dependent values in probability, equal to those of

@@ -4,6 +4,8 @@ A Keras fit of a small network is nearly all overhead. Stacked members share tha
 nothing else: each has its own rows, scaling, weights and loss, and ends as it would alone.
 """
 
+from __future__ import annotations  # else reading a signature needs the imports that are put off
+
 import copy
 import os
 from collections import defaultdict
@@ -34,7 +36,7 @@ CHECKPOINTS = 10
 MOST_ACTIVATIONS = 2_000_000
 
 
-def blueprint(model: "keras.Sequential") -> Config:
+def blueprint(model: keras.Sequential) -> Config:
     """A network's config, with fixed names in place of those that Keras numbers as it goes.
 
     The network is a `Normalization` layer and then `Dense` and `Dropout` layers, the last a single
@@ -111,7 +113,7 @@ class Network:
             values = np.asarray(keras.activations.get(kind)(values @ kernel + bias))
         return special.expit(values @ weights[-2] + weights[-1])[:, 0]
 
-    def to_keras(self, checkpoint: int = -1) -> "keras.Sequential":
+    def to_keras(self, checkpoint: int = -1) -> keras.Sequential:
         """The ordinary Keras model, which takes unscaled inputs without gaps."""
         import keras
 
@@ -185,7 +187,7 @@ def check_epochs(epochs: int) -> None:
 
 
 def train(
-    members: Sequence[Member], optimizer: "keras.optimizers.Optimizer", epochs: int
+    members: Sequence[Member], optimizer: keras.optimizers.Optimizer, epochs: int
 ) -> list[Network]:
     """Train each member on all of its rows at once, `epochs` times, and return them in order.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,6 @@ from helpers.evaluation import Outcome, evaluate
 from helpers.evaluation.calibration import brier
 from helpers.learning.comparing import Splits, by_repeat
 from helpers.learning.networks import CHECKPOINTS, Config, Member, Network, train
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 def member(config: Config, x: pd.DataFrame, outcome: Outcome, seed: int) -> Member:
@@ -74,7 +72,7 @@ class Trial:
         return pd.DataFrame(rows, columns=["epoch", "rows", "brier"])
 
 
-def cross_validate(
+def cross_validate[Key: Hashable](
     candidates: Mapping[Key, tuple[Config, pd.DataFrame]],
     outcome: Outcome,
     splits: Splits,

@@ -82,7 +82,7 @@ def _walk(
     phi: Floats,
 ) -> None:
     """Carry the running product down and H up, for each block of rows in `x`."""
-    points, levels = terms.shape[2], edges[:, 2].max() + 1
+    points, levels = terms.shape[2], int(edges[:, 2].max()) + 1
     product, below = _zeros((levels, points, LANES)), _zeros((levels, points, LANES))
     stays, falls = _zeros((levels, LANES)), _zeros((levels, LANES))  # o, and o just lost
     product[0], stays[0], open_edge = 1, 1, np.zeros(levels, np.intp)

@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from IPython.display import display
@@ -35,7 +35,7 @@ from helpers.tables.cohort import ORIGINS, Origin
 from helpers.wording import human, with_interval
 
 RESULTS_FORMAT = 1
-Value: TypeAlias = "float | pd.Series"
+type Value = float | pd.Series
 _WHOSE = {
     "synthetic": "Synthetic data: nobody in the main cohort is real.",
     "open": "Open data: real people, from a public source.",

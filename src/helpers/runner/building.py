@@ -18,11 +18,6 @@ from helpers.runner.planning import Run
 from helpers.runner.stops import explained
 
 
-def available_cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @dataclass(frozen=True)
 class Job:
     """One command's runs, and where and how to carry them out."""
@@ -57,8 +52,8 @@ def execute(job: Job, meanwhile: Callable[[], object], console: Console) -> list
         )
 
         meanwhile()
-        jobs = min(job.jobs or available_cores(), available_cores())
-        done = scheduling.execute(todo, jobs, job.scheduler, console)
+        cores = os.process_cpu_count() or 1
+        done = scheduling.execute(todo, min(job.jobs or cores, cores), job.scheduler, console)
     return list((executions | {execution.run.name: execution for execution in done}).values())
 
 

@@ -37,7 +37,7 @@ _SETTINGS = NUMERICS | {
     "PYTHONSAFEPATH": "1",  # a file in the working folder is never taken for a library
 }
 
-_running: set["Child"] = set()
+_running: set[Child] = set()
 _stopping = threading.Event()
 
 
@@ -113,7 +113,7 @@ class Child:
         """Wait for the task to end, and raise `TaskFailed` if it did not end well."""
         try:
             failure = self._pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             self._process.join()
             failure = f"the process ended with status {self.status}\n{self.log}"
         if failure:

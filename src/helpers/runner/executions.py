@@ -26,7 +26,7 @@ class Execution:
     stop: Stop | None = None
 
     @classmethod
-    def of(cls, run: Run) -> "Execution":
+    def of(cls, run: Run) -> Execution:
         """Where this run is, or will be."""
         chapter = run.chapter
         named = chapter.locations(run.values)

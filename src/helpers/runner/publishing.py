@@ -23,7 +23,7 @@ def manifest(folder: Path) -> dict[str, Any]:
     """What bonebook last wrote in a folder: its `key`, `command` and `files`."""
     try:
         return json.loads((folder / MANIFEST).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {"key": "", "files": {}}
 
 

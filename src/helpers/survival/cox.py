@@ -37,7 +37,7 @@ def converging(what: str) -> Iterator[None]:
                 "error", category=ConvergenceWarning, module="lifelines.fitters"
             )
             yield
-    except (ConvergenceError, ConvergenceWarning):
+    except ConvergenceError, ConvergenceWarning:
         raise EstimationError(f"The model of {what} did not converge.") from None
     except EstimationError as error:
         raise EstimationError(f"In the model of {what}: {error}") from None

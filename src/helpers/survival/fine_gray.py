@@ -1,5 +1,7 @@
 """The Fine-Gray model of a subdistribution hazard."""
 
+from __future__ import annotations  # else reading a signature needs the imports that are put off
+
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -38,9 +40,7 @@ def ratio_table(coefficients: pd.Series, errors: pd.Series) -> pd.DataFrame:
     )
 
 
-def solve(
-    sets: "RiskSets", names: list[str], start: Floats | None = None
-) -> tuple["Point", Floats]:
+def solve(sets: RiskSets, names: list[str], start: Floats | None = None) -> tuple[Point, Floats]:
     """The likelihood's maximum and the information there. A step that does harm is shortened."""
     gram = sets.x.T @ sets.x / len(sets.x)
     check_identified(gram, sets.means, names)

@@ -11,7 +11,7 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     """One finite number a person."""
     try:
         array = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must hold numbers.") from None
     if array.ndim != 1 or not len(array):
         raise InputError(f"{name} must hold one value a person; its shape is {array.shape}.")

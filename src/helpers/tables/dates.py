@@ -57,7 +57,7 @@ def years(column: pd.Series, dayfirst: bool, serials: bool) -> pd.Series:
                 return np.nan
             # Two defaults expose a date that lacks its day or month.
             found = {parser.parse(text, default=datetime(2000, k, k)).date() for k in (1, 3)}
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return np.nan
         return _as_years(found.pop()) if len(found) == 1 else np.nan
 

@@ -193,7 +193,7 @@ def misspelt(heading: str, column: Column) -> bool:
     if any(_less(words(heading), name) for name in spellings(column)):
         return False  # our name and a further word
     for ours in map(cells.key, spellings(column)):
-        stem = len([*takewhile(bool, map(str.__eq__, ours, theirs))])
+        stem = len([*takewhile(bool, map(str.__eq__, ours, theirs, strict=False))])
         ending = stem >= 4 and max(len(ours), len(theirs)) - stem <= 3
         if ending or (stem and difflib.SequenceMatcher(None, ours, theirs).ratio() >= 0.85):
             return not other_site(heading, column)

@@ -39,7 +39,7 @@ def open_table(path: str | Path, encoding: str = "", sheet: str = "") -> Table:
         else:
             known = sorted({*delimited.SUFFIXES, *spreadsheets.SUFFIXES, *typed.SUFFIXES})
             raise InputError(f"{path.name}: a table's name ends in {', '.join(known)}.")
-    except (InputError, PermissionError):
+    except InputError, PermissionError:
         raise
     except Exception as error:  # each library has its own errors, and some quote a patient's row
         raise InputError(

@@ -75,12 +75,12 @@ class Schema:
     def labels(self) -> dict[str, str]:
         return {column.name: column.label for column in self.columns}
 
-    def only(self, names: list[str], **changes: Any) -> "Schema":
+    def only(self, names: list[str], **changes: Any) -> Schema:
         """Some of the columns, each with the same changes, such as `required=False`."""
         chosen = tuple(replace(self.by_name[name], **changes) for name in names)
         return Schema(chosen, self.unique, (*self.siblings, *self.by_name))
 
-    def __add__(self, other: "Schema") -> "Schema":
+    def __add__(self, other: Schema) -> Schema:
         both = tuple((self.by_name | other.by_name).values())
         return Schema(both, self.unique, self.siblings + other.siblings)
 

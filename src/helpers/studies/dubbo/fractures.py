@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from helpers.studies.dubbo.schema import SITES, follow_up, label, per_unit
 from helpers.survival import FineGrayFitter
 from helpers.survival.cox import hazard_ratios, held_out_risks
 
-R = TypeVar("R")
 #: Each model of net benefit, with the one that it should beat.
 PAIRS = [
     ("Base", "Treat all"),
@@ -47,7 +46,7 @@ def site_tables(
     return kept, cautions
 
 
-def for_each(
+def for_each[R](
     tables: Mapping[str, pd.DataFrame],
     step: Callable[[str, pd.DataFrame], R],
     caution: Callable[[str], None],

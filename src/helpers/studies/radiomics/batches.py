@@ -49,7 +49,7 @@ class Batch:
     outlines: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, readings: Sequence[Reading], patients: Sequence[int], hint: str = "") -> "Batch":
+    def of(cls, readings: Sequence[Reading], patients: Sequence[int], hint: str = "") -> Batch:
         each = dict(zip(patients, readings, strict=True))
         rows = [(i, text, r.levels is None) for i, r in each.items() for text in r.problems]
         problems = pd.DataFrame(rows, columns=["patient", "problem", "left_out"])

@@ -51,7 +51,7 @@ def _unmasked(files: Files, women: pd.DataFrame, settings: Settings) -> Unmasked
     Its seed is fixed, so that another `seed` for a split leaves the masks as they were.
     """
     asked = settings.training_scans, settings.training_steps
-    scans, steps = map(max, asked, FULL_TRAINING)
+    scans, steps = map(max, asked, FULL_TRAINING, strict=True)
     rows = "row_" + women.index.astype(str).to_series(women.index)
     ids = tuple(women.get("id", rows).fillna(rows))
     return Unmasked(

@@ -25,7 +25,7 @@ class Canvas:
         """The voxels near a solid, and their coordinates in its own frame."""
         reach = np.abs(turn) @ half + 2
         ends = np.ceil([centre - reach, centre + reach] / np.array(self.voxel)).astype(int).clip(0)
-        i, j, k = map(slice, *ends)
+        i, j, k = map(slice, *ends, strict=True)
         near = self.axes[0][:, :, i], self.axes[1][:, j], self.axes[2][k]
         x, y, z = (axis - float(at) for axis, at in zip(near, centre, strict=True))
         return (k, j, i), [a * x + b * y + c * z for a, b, c in turn.T.tolist()]
