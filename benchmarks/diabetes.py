@@ -1,6 +1,6 @@
 """Times forest SHAP and imputation at the paper's size, beside their peers.
 
-shapiq needs Python 3.12. To time it too, install it and the same scikit-learn in another
+shapiq is no dependency of the book. To time it too, install it and the same scikit-learn in another
 environment, and name that Python in SHAPIQ_PYTHON.
 """
 
